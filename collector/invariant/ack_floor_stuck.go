@@ -1,0 +1,3 @@
+package invariant
+
+var AckFloorStuck = Invariant{ID: "ack_floor_stuck", Alert: "JetStreamAckFloorStuck", Loss: false}

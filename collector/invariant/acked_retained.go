@@ -1,0 +1,3 @@
+package invariant
+
+var AckedRetained = Invariant{ID: "acked_retained", Alert: "JetStreamAckedRetained", Loss: false}

@@ -1,0 +1,3 @@
+package invariant
+
+var ConsumerAhead = Invariant{ID: "consumer_ahead", Alert: "JetStreamConsumerAhead", Loss: true}

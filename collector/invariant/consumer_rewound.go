@@ -1,0 +1,3 @@
+package invariant
+
+var ConsumerRewound = Invariant{ID: "consumer_rewound", Alert: "JetStreamConsumerRewound", Loss: false}

@@ -1,0 +1,3 @@
+package invariant
+
+var ConsumerStalled = Invariant{ID: "consumer_stalled", Alert: "JetStreamConsumerStalled", Loss: false}

@@ -1,0 +1,3 @@
+package invariant
+
+var LeadersDisagree = Invariant{ID: "leaders_disagree", Alert: "JetStreamLeadersDisagree", Loss: false}

@@ -1,0 +1,3 @@
+package invariant
+
+var MessagesVanished = Invariant{ID: "messages_vanished", Alert: "JetStreamMessagesVanished", Loss: true}

@@ -1,0 +1,3 @@
+package invariant
+
+var MetaPeersMissing = Invariant{ID: "meta_peers_missing", Alert: "JetStreamMetaPeersMissing", Loss: false}

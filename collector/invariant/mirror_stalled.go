@@ -1,0 +1,3 @@
+package invariant
+
+var MirrorStalled = Invariant{ID: "mirror_stalled", Alert: "JetStreamMirrorStalled", Loss: false}

@@ -1,0 +1,3 @@
+package invariant
+
+var NoLeader = Invariant{ID: "no_leader", Alert: "JetStreamNoLeader", Loss: false}

@@ -1,0 +1,3 @@
+package invariant
+
+var ReplicaDiverged = Invariant{ID: "replica_diverged", Alert: "JetStreamReplicaDiverged", Loss: true}

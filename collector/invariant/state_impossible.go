@@ -1,0 +1,3 @@
+package invariant
+
+var StateImpossible = Invariant{ID: "state_impossible", Alert: "JetStreamStateImpossible", Loss: true}

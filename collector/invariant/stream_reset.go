@@ -1,0 +1,3 @@
+package invariant
+
+var StreamReset = Invariant{ID: "stream_reset", Alert: "JetStreamStreamReset", Loss: true}

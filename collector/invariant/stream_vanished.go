@@ -1,0 +1,3 @@
+package invariant
+
+var StreamVanished = Invariant{ID: "stream_vanished", Alert: "JetStreamStreamVanished", Loss: true}

@@ -1,0 +1,7 @@
+package invariant
+
+type System struct{}
+type Stream struct{}
+type Replica struct{}
+type Link struct{}
+type Consumer struct{}
