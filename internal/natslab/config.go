@@ -1,0 +1,59 @@
+package natslab
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// User is a name and a password. The zero value connects without either.
+type User struct{ Name, Password string }
+
+// The users of DefaultAccounts.
+var (
+	SystemUser = User{"sys", "sys-secret"}
+	AppUser    = User{"app", "app-secret"}
+)
+
+// The accounts of DefaultAccounts.
+const (
+	SystemAccount = "SYS"
+	AppAccount    = "APP"
+)
+
+// DefaultAccounts is a system account and one application account with JetStream.
+const DefaultAccounts = `accounts {
+  SYS { users: [{user: sys, password: "sys-secret"}] }
+  APP { jetstream: enabled, users: [{user: app, password: "app-secret"}] }
+}
+system_account: SYS
+`
+
+// ConfigPath is the server's config file, which every start writes anew.
+func (s *Server) ConfigPath() string { return filepath.Join(s.lab.Dir, s.Name+".conf") }
+
+func (s *Server) writeConfig() error {
+	options := s.lab.options
+	var b strings.Builder
+	if !options.Unnamed {
+		fmt.Fprintf(&b, "server_name: %q\n", s.Name)
+	}
+	fmt.Fprintf(&b, "listen: %q\nhttp: %q\n", s.ClientAddr, s.MonitorAddr)
+	b.WriteString("lame_duck_grace_period: \"100ms\"\nlame_duck_duration: \"30s\"\n")
+	fmt.Fprintf(&b, "jetstream {\n  store_dir: %q\n  %s\n}\n", s.StoreDir, options.JetStream)
+	if len(s.lab.Servers) > 1 {
+		fmt.Fprintf(&b, "cluster {\n  name: %q\n  listen: %q\n  routes: [\n", options.Name, s.RouteAddr)
+		for _, peer := range s.lab.Servers {
+			fmt.Fprintf(&b, "    \"nats://%s\"\n", peer.RouteAddr)
+		}
+		b.WriteString("  ]\n}\n")
+	}
+	b.WriteString(cmp.Or(options.Accounts, DefaultAccounts) + "\n")
+	config := b.String()
+	if options.Config != nil {
+		config = options.Config(s, config)
+	}
+	return os.WriteFile(s.ConfigPath(), []byte(config), 0o600)
+}

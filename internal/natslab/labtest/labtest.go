@@ -1,0 +1,52 @@
+// Package labtest ties a natslab.Lab to a test.
+package labtest
+
+import (
+	"testing"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
+)
+
+// Start returns a lab that is ready, and is closed when the test ends.
+func Start(t testing.TB, options natslab.Options) *natslab.Lab {
+	t.Helper()
+	lab := New(t, options)
+	Must(t, lab.Start())
+	return lab
+}
+
+// New is Start without starting the servers. A failed test prints the end of their logs.
+func New(t testing.TB, options natslab.Options) *natslab.Lab {
+	t.Helper()
+	lab, err := natslab.New(options)
+	Must(t, err)
+	t.Cleanup(func() {
+		if t.Failed() {
+			for _, s := range lab.Servers {
+				t.Logf("end of the log of %s (%s):\n%s", s.Name, s.Version, s.LogTail(25))
+			}
+		}
+		if err := lab.Close(); err != nil {
+			t.Errorf("closing the lab: %v", err)
+		}
+	})
+	return lab
+}
+
+// JetStream connects as natslab.AppUser.
+func JetStream(t testing.TB, lab *natslab.Lab, options ...jetstream.JetStreamOpt) jetstream.JetStream {
+	t.Helper()
+	js, err := lab.JetStream(options...)
+	Must(t, err)
+	return js
+}
+
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
