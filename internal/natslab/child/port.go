@@ -1,9 +1,11 @@
 package child
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"syscall"
 )
 
 // Below every kernel's ephemeral range, so that no outgoing connection takes a
@@ -26,13 +28,28 @@ func ReservePort() (*Port, error) {
 		if p.lock, err = net.ListenPacket("udp", p.Addr()); err != nil {
 			continue
 		}
-		var trial net.Listener
-		if trial, err = net.Listen("tcp", p.Addr()); err == nil {
-			return p, trial.Close()
+		if err = tryBind(p.Number); err == nil {
+			return p, nil
 		}
 		p.Release()
 	}
 	return nil, fmt.Errorf("no free loopback port: %w", err)
+}
+
+// tryBind binds and does not listen: a listener that a child inherited, however
+// briefly, would pass for a server that is up.
+func tryBind(port int) error {
+	syscall.ForkLock.RLock() // the socket is not close-on-exec
+	defer syscall.ForkLock.RUnlock()
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1),
+		syscall.Bind(socket, &syscall.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}}),
+		syscall.Close(socket),
+	)
 }
 
 // Addr is host:port.
