@@ -1,3 +1,21 @@
 package invariant
 
-var AckFloorStuck = Invariant{ID: "ack_floor_stuck", Alert: "JetStreamAckFloorStuck", Loss: false}
+// AckFloorStuck checks that redeliveries lead somewhere.
+var AckFloorStuck = Invariant{
+	ID: "ack_floor_stuck", Alert: "JetStreamAckFloorStuck",
+	Violated: "The ack floor stands still while the same messages are delivered again and again.",
+	Exempt:   "Messages that have used up `max_deliver`. A consumer with no client, which redelivers nothing.",
+	Blind:    "A message that is only ever marked as in progress.",
+	Consumer: func(s *Stream, c *Consumer) Result {
+		switch {
+		case c.Consumer == nil || c.Config == nil || c.Mark == nil || s.Leader == nil:
+			return unknown
+		case c.Redelivered == 0 || c.AckPending == 0 || c.Config.MaxDeliver == 1 || c.Paused || c.AckFloor.Stream != c.Mark.AckFloor:
+			return holds
+		case c.Delivered.Consumer == c.Mark.Deliveries && c.Now.Sub(c.Delivered.At) > 2*c.Config.AckWait:
+			return holds
+		}
+		summary := say("The ack floor stays at %d while %d messages are delivered again and again", c.AckFloor.Stream, c.Redelivered)
+		return violated(Claim{Evidence: c.against(s.Leader.State, summary, uint64(c.Redelivered)), Patience: HoldAckWaits, Steady: c.AckFloor.Stream})
+	},
+}

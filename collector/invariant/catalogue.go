@@ -26,6 +26,8 @@ type Invariant struct {
 	Replica  func(*Stream, *Replica) Result
 	Link     func(*Stream, *Link) Result
 	Consumer func(*Stream, *Consumer) Result
+	// Consumers checks a stream against all its consumers at once.
+	Consumers func(*Stream, []Consumer) Result
 }
 
 // Catalogue lists every invariant, the loss class first.

@@ -1,3 +1,30 @@
 package invariant
 
-var ConsumerRewound = Invariant{ID: "consumer_rewound", Alert: "JetStreamConsumerRewound", Loss: false}
+// ConsumerRewound checks that acknowledgements are not forgotten.
+var ConsumerRewound = Invariant{
+	ID: "consumer_rewound", Alert: "JetStreamConsumerRewound",
+	Violated: "A durable consumer's ack floor fell, so messages that were acknowledged are delivered again.",
+	Exempt:   "A consumer that was reset, made again or restored. A floor that falls over messages that are gone anyway.",
+	Blind:    "A consumer that regains its old floor between two reads.",
+	Consumer: func(s *Stream, c *Consumer) Result {
+		if c.Consumer == nil || c.Mark == nil || s.Leader == nil {
+			return unknown
+		}
+		before, now := min(c.Mark.AckFloor, s.Leader.State.Last), max(c.AckFloor.Stream, s.Leader.State.Removed())
+		if now >= before || !c.Mark.Lasting {
+			return holds
+		}
+		// A reset starts the count of deliveries again. So does lost state, but that takes a restart.
+		if c.Delivered.Consumer < c.Mark.Deliveries && !c.Since.AnyRestart {
+			return holds
+		}
+		// The floor of a consumer with nothing to do says only how far the server has looked.
+		if c.Pending == 0 && c.AckPending == 0 {
+			return holds
+		}
+		summary := say("The ack floor fell from %d to %d, so acknowledged messages are delivered again", c.Mark.AckFloor, now)
+		evidence := c.against(s.Leader.State, summary, before-now)
+		evidence.Figures[2] = change("ack floor", c.Mark.AckFloor, c.AckFloor.Stream)
+		return violated(Claim{Evidence: evidence, Event: true, Patience: Reread})
+	},
+}

@@ -1,3 +1,80 @@
 package invariant
 
-var MessagesVanished = Invariant{ID: "messages_vanished", Alert: "JetStreamMessagesVanished", Loss: true}
+import "github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
+
+// MessagesVanished checks that a restart removes no message.
+var MessagesVanished = Invariant{
+	ID: "messages_vanished", Alert: "JetStreamMessagesVanished", Loss: true,
+	Violated: "Across a restart a file stream gained holes that no limit, expiry, acknowledgement or purge explains, " +
+		"or a replica came back with fewer messages than the majority holds.",
+	Exempt: "Messages that leave the front of a stream, unless it has no limit and denies purges and deletes. " +
+		"Where a last-moment purge by subject or a few deletes may explain the holes, it is `stream_rewound`.",
+	Blind: "Holes in a lone copy of an interest or work-queue stream, or of one with per-message TTLs. " +
+		"A lone copy that loses its oldest messages, or all, but keeps its last sequence: that is what a purge looks like.",
+	Stream: func(s *Stream) Result {
+		if s.Leader == nil || s.Mark == nil || s.Since.Invisible || s.Since.Holders == Restarted && !s.holesAreCountable() {
+			return unknown
+		}
+		return s.newHoles().asLoss()
+	},
+	Replica: func(s *Stream, r *Replica) Result {
+		found, verdict := s.contentOf(r)
+		if verdict != Violated {
+			return Result{Verdict: verdict}
+		}
+		if !r.Restarted || !found.outvoted || s.Config.Memory || r.State.Last != found.other.State.Last || r.State.Messages >= found.other.State.Messages {
+			return unknown
+		}
+		claim := s.divergence(r, found)
+		claim.Summary = say("The replica on %s came back from a restart with %d messages, while the majority holds %d",
+			r.Server, r.State.Messages, found.other.State.Messages)
+		return violated(claim)
+	},
+}
+
+// fewDeletes is how many single messages an application may delete, unseen, just before a restart.
+const fewDeletes = 3
+
+// holesAreCountable reports whether only a purge or a delete could have made more holes than new messages account for.
+func (s *Stream) holesAreCountable() bool {
+	config := s.Config
+	return config.Retention == snapshot.Limits && !config.SelfDeleting && config.MaxPerSubject == s.Mark.MaxPerSubject &&
+		(!config.AllowRollup || s.Leader.State.Last == s.Mark.State.Last)
+}
+
+// newHoles finds messages that went missing across a restart while the last sequence was kept.
+// It needs a Mark and a Leader.
+func (s *Stream) newHoles() *setback {
+	if s.Since.Holders != Restarted || s.Mark.Memory || !s.Continues() || !s.holesAreCountable() {
+		return nil
+	}
+	config, before, now := s.Config, s.Mark.State, s.Leader.State
+	added := now.Last - before.Last
+
+	explained := before.Holes()
+	if config.MaxPerSubject > 0 || s.copying() {
+		explained += added // each may have replaced a message, or be a sequence that a mirror skipped
+	}
+	missing := now.Holes()
+	if config.DenyDelete && config.DenyPurge && config.MaxMessages == 0 && config.MaxBytes == 0 && config.MaxAge == 0 {
+		missing += now.Removed() - min(before.Removed(), now.Removed())
+	}
+	if missing <= explained {
+		return nil
+	}
+	gone := missing - explained
+
+	summary := say("%d messages are gone after a restart, though the last sequence was kept", gone)
+	found := &setback{claim: Claim{Evidence: s.sinceMark(summary, gone), Event: true, Patience: Reread}}
+	unwatched := s.Since.UnwatchedUntil != 0
+	deleted := !config.DenyDelete && (gone <= fewDeletes || unwatched)
+	// A purged subject is one fewer, unless it has been published to again.
+	purged := !config.DenyPurge && before.Subjects > 1 && (now.Subjects < before.Subjects || added > 0 || unwatched)
+	switch {
+	case (deleted || purged) && unwatched:
+		found.excuse = excuseUnwatched
+	case deleted || purged:
+		found.excuse = excuseLastWords
+	}
+	return found
+}

@@ -1,3 +1,46 @@
 package invariant
 
-var NoLeader = Invariant{ID: "no_leader", Alert: "JetStreamNoLeader", Loss: false}
+// NoLeader checks that everything has a leader.
+var NoLeader = Invariant{
+	ID: "no_leader", Alert: "JetStreamNoLeader",
+	Violated: "No server knows a leader for a stream, a consumer, or (with no `stream` label) the meta group.",
+	Exempt:   "An election. The consumers of a stream that has no leader itself.",
+	Blind:    "An object whose servers are all down: those are reported as down. The meta group, through a plain account.",
+	System: func(s *System) Result {
+		for _, member := range s.Members {
+			if member.Meta.Leader != "" {
+				return holds
+			}
+		}
+		if len(s.Members) == 0 {
+			return unknown
+		}
+		return violated(Claim{Patience: Hold, Evidence: Evidence{
+			Summary: say("None of the %d servers that answer knows a meta leader, so streams and consumers cannot be made or moved", len(s.Members)),
+		}})
+	},
+	Stream: func(s *Stream) Result {
+		if s.Leader != nil {
+			return holds
+		}
+		if len(s.Replicas) == 0 && !s.Silent {
+			return unknown
+		}
+		for i := range s.Replicas {
+			// A booting server names itself, with no replica list.
+			if r := &s.Replicas[i]; r.Claims || r.Stream != nil && r.Leader != "" && r.Leader != r.Server {
+				return unknown
+			}
+		}
+		return violated(Claim{Patience: Hold, Evidence: Evidence{Summary: "The stream has no leader, so it takes no messages"}})
+	},
+	Consumer: func(s *Stream, c *Consumer) Result {
+		switch {
+		case c.Consumer != nil:
+			return holds
+		case !c.Leaderless || s.Leader == nil:
+			return unknown
+		}
+		return violated(Claim{Patience: HoldConsumers, Evidence: Evidence{Summary: "The consumer has no leader, so it delivers nothing"}})
+	},
+}

@@ -1,3 +1,23 @@
 package invariant
 
-var OriginReset = Invariant{ID: "origin_reset", Alert: "JetStreamOriginReset", Loss: true}
+// OriginReset checks that a copy is never ahead of what it copies.
+var OriginReset = Invariant{
+	ID: "origin_reset", Alert: "JetStreamOriginReset", Loss: true,
+	Violated: "A mirror or source is past the last sequence of its origin, and so skips the origin's new messages. `stream` names the copy.",
+	Exempt:   "A copy that is set to start at a sequence still to come. A source whose origin is still empty.",
+	Blind: "An origin that the exporter does not read, or that is imported from another account. Before nats-server 2.15 a source " +
+		"does not tell its position: a filtered one is unknown, and one of several is seen only while the others are quiet.",
+	Link: func(s *Stream, l *Link) Result {
+		position, known := l.earlierPosition(s)
+		if l.Origin == nil || l.Guessed || !known {
+			return unknown
+		}
+		// Some versions restart a source at the origin's end, so nothing is skipped while that is empty.
+		if position <= l.Origin.Last || position < l.Config.StartSeq || !l.Mirror && l.Origin.Messages == 0 {
+			return holds
+		}
+		drift := position - l.Origin.Last
+		summary := say("The copy has reached sequence %d of %s, which now ends at %d, and skips its new messages", position, l.Name, l.Origin.Last)
+		return violated(Claim{Evidence: l.evidence(s, summary, drift, position), Patience: Reread, Steady: position})
+	},
+}

@@ -1,3 +1,177 @@
 package invariant
 
-var ReplicaDiverged = Invariant{ID: "replica_diverged", Alert: "JetStreamReplicaDiverged", Loss: true}
+import (
+	"time"
+
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
+)
+
+// ReplicaDiverged checks that replicas hold the same messages.
+var ReplicaDiverged = Invariant{
+	ID: "replica_diverged", Alert: "JetStreamReplicaDiverged", Loss: true,
+	Violated: "Replicas that their leader calls current disagree on content at the same last sequence, or keep different " +
+		"holes while both advance, or a follower stays ahead of its leader. `server` names the minority, and is empty without a majority.",
+	Exempt: "Differences that still move, and expiry that one server's clock has not reached. Acknowledgements and TTLs " +
+		"reach each replica on their own, so such streams get the hold of a consumer check.",
+	Blind: "Equal figures over different contents. Replicas on servers that are not read, and so all of them through a plain account.",
+	Replica: func(s *Stream, r *Replica) Result {
+		if result := s.aheadOfLeader(r); result.Verdict == Violated {
+			return result
+		}
+		found, verdict := s.contentOf(r)
+		if verdict != Violated {
+			return Result{Verdict: verdict}
+		}
+		return violated(s.divergence(r, found))
+	},
+}
+
+// expiryMargin is how late a replica may expire a message.
+const expiryMargin = 10 * time.Second
+
+// disagreement is a replica whose content is not the majority's.
+type disagreement struct {
+	other *Replica
+	// outvoted is set when other is of a majority of all members.
+	outvoted bool
+}
+
+// contentOf compares a replica with the others.
+func (s *Stream) contentOf(r *Replica) (disagreement, Verdict) {
+	allies, other := s.sidesOf(r)
+	switch {
+	case allies >= s.quorum():
+		return disagreement{}, Holds
+	case other == nil:
+		return disagreement{}, Unknown
+	}
+	for i := range s.Replicas {
+		rival := &s.Replicas[i]
+		if s.compare(r, rival) == Violated {
+			if theirs, _ := s.sidesOf(rival); theirs >= s.quorum() {
+				return disagreement{other: rival, outvoted: true}, Violated
+			}
+		}
+	}
+	return disagreement{other: other}, Violated
+}
+
+// sidesOf counts the replicas that agree with r, itself included, and returns one that does not.
+func (s *Stream) sidesOf(r *Replica) (allies int, other *Replica) {
+	for i := range s.Replicas {
+		switch s.compare(r, &s.Replicas[i]) {
+		case Holds:
+			allies++
+		case Violated:
+			other = &s.Replicas[i]
+		}
+	}
+	return allies, other
+}
+
+// compare says whether two replicas hold the same.
+func (s *Stream) compare(a, b *Replica) Verdict {
+	if !s.current(a) || !s.current(b) {
+		return Unknown
+	}
+	x, y := a.State, b.State
+	switch {
+	case x.Last != y.Last:
+		// A busy stream's replicas are seldom read at the same sequence, but their holes must match.
+		if !s.keepsAll() || x.First != y.First || !passed(a, b) || !passed(b, a) {
+			return Unknown
+		}
+		if x.Holes() != y.Holes() {
+			return Violated
+		}
+	case x.Messages != y.Messages || x.Messages > 0 && x.First != y.First:
+		if s.expiring(a, b) || s.expiring(b, a) {
+			return Unknown
+		}
+		return Violated
+	case x.Messages > 0 && x.Holes() == 0 && x.LastTime != 0 && y.LastTime != 0 && x.LastTime != y.LastTime:
+		return Violated
+	}
+	return Holds
+}
+
+// current reports whether a replica was read and has been sent all that its leader has.
+func (s *Stream) current(r *Replica) bool {
+	return s.Leader != nil && r.Stream != nil && r.Follows && r.Created == s.Leader.Created &&
+		(r == s.Leader || r.Peer != nil && r.Peer.Current)
+}
+
+// keepsAll reports whether holes come only from purges and deletes, which all replicas apply in order.
+func (s *Stream) keepsAll() bool {
+	config := s.Config
+	return config.Retention == snapshot.Limits && config.MaxPerSubject == 0 && !config.AllowRollup && !config.SelfDeleting && !s.copying()
+}
+
+// passed reports whether a has come beyond where b was at the read before.
+func passed(a, b *Replica) bool { return b.Previous != nil && a.State.Last > b.Previous.Last }
+
+// expiring reports whether the oldest message of a, which b no longer has, is due to expire on either clock.
+func (s *Stream) expiring(a, b *Replica) bool {
+	return s.Config.MaxAge > 0 && a.State.Messages > 0 && a.State.First < b.State.First &&
+		a.State.FirstTime.Add(s.Config.MaxAge) < max(a.Now, b.Now).Add(expiryMargin)
+}
+
+func (s *Stream) divergence(r *Replica, found disagreement) Claim {
+	x, y := r.State, found.other.State
+	lacks, otherLacks := x.Removed()+x.Holes(), y.Removed()+y.Holes()
+	claim := Claim{
+		Evidence: Evidence{
+			Summary: say("The replica on %s holds %d messages up to sequence %d, and that on %s different ones, %d up to %d",
+				r.Server, x.Messages, x.Last, found.other.Server, y.Messages, y.Last),
+			Size:    max(lacks, otherLacks) - min(lacks, otherLacks),
+			Server:  r.Server,
+			Figures: append(stateFigures(r.Server+" ", x), stateFigures(found.other.Server+" ", y)...),
+		},
+		Steady:   steady(x.First, x.Holes(), y.First, y.Holes()),
+		Patience: Settle,
+	}
+	switch {
+	case s.Config.Retention != snapshot.Limits || s.Config.SelfDeleting:
+		claim.Patience = HoldConsumers
+	case r.Restarted && lacks >= otherLacks:
+		// A replica that is slow to apply a removal has more than the others, never less.
+		claim.Patience = Reread
+	}
+	if found.outvoted {
+		claim.Blame = r.Server
+	}
+	return claim
+}
+
+// aheadOfLeader finds a follower that had more at the read before than its leader has now.
+func (s *Stream) aheadOfLeader(r *Replica) Result {
+	leader := s.Leader
+	if leader == nil || r.Stream == nil || r.Previous == nil || !r.Follows || r.Created != leader.Created {
+		return unknown
+	}
+	if min(r.State.Last, r.Previous.Last) <= leader.State.Last {
+		return holds
+	}
+	drift := r.State.Last - leader.State.Last
+	claim := Claim{Evidence: Evidence{
+		Summary: say("The follower on %s is at sequence %d, %d past its leader on %s", r.Server, r.State.Last, drift, leader.Server),
+		Size:    drift,
+		Server:  r.Server,
+		Figures: append(stateFigures(r.Server+" ", r.State), stateFigures(leader.Server+" ", leader.State)...),
+	}}
+	var ahead, level int
+	for i := range s.Replicas {
+		if other := &s.Replicas[i]; other.Stream != nil && other.State.Last > leader.State.Last {
+			ahead++
+		} else if other.Stream != nil {
+			level++
+		}
+	}
+	switch {
+	case ahead >= s.quorum():
+		claim.Blame = leader.Server
+	case level >= s.quorum():
+		claim.Blame = r.Server
+	}
+	return s.awaitLeader(claim, r.State.LastTime)
+}

@@ -1,11 +1,5 @@
 package invariant
 
-import (
-	"strconv"
-
-	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
-)
-
 // Verdict is a check's answer. Doubt is Unknown.
 type Verdict uint8
 
@@ -43,6 +37,10 @@ type Claim struct {
 	Steady uint64
 	// Event marks something that happened once, rather than a state that lasts.
 	Event bool
+	// AfterConsumers delays the finding until the stream's consumers have been read again.
+	AfterConsumers bool
+	// SelfEvident marks a claim that one saved reply proves, where there is no server to ask again.
+	SelfEvident bool
 }
 
 // Patience is how long a claim must last before it is a finding.
@@ -56,37 +54,18 @@ const (
 	Reread
 	// Settle gives a server that may still be replaying its log some ten seconds.
 	Settle
-	// Hold takes a number of ordinary polls.
+	// Hold takes a number of polls of streams.
 	Hold
-	// HoldAckWaits is Hold, or a number of the consumer's ack waits if that is longer.
+	// HoldConsumers takes as many polls of consumers.
+	HoldConsumers
+	// HoldAckWaits is HoldConsumers, or a number of the consumer's ack waits if that is longer.
 	HoldAckWaits
 )
 
-// Evidence is what a finding rests on.
-type Evidence struct {
-	// Summary is one sentence with the figures that matter.
-	Summary string `json:"summary"`
-	// Server is where the figures were read.
-	Server  string   `json:"server,omitempty"`
-	Figures []Figure `json:"figures,omitempty"`
-}
-
-// Figure is one value behind a finding. Sequences are decimal strings, so they stay exact in any JSON reader.
-type Figure struct {
-	Name string `json:"name"`
-	// Before is empty where the finding needs no history.
-	Before string `json:"before,omitempty"`
-	After  string `json:"after"`
-}
-
-func decimal(n uint64) string { return strconv.FormatUint(n, 10) }
-
-func figure(name string, n uint64) Figure { return Figure{Name: name, After: decimal(n)} }
-
-func change(name string, before, after uint64) Figure {
-	return Figure{Name: name, Before: decimal(before), After: decimal(after)}
-}
-
-func timeChange(name string, before, after snapshot.Time) Figure {
-	return Figure{Name: name, Before: before.String(), After: after.String()}
+// steady folds figures into one that changes when any of them does.
+func steady(figures ...uint64) (sum uint64) {
+	for _, n := range figures {
+		sum = (sum ^ n) * 0x100000001b3
+	}
+	return sum
 }

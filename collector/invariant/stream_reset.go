@@ -1,3 +1,34 @@
 package invariant
 
-var StreamReset = Invariant{ID: "stream_reset", Alert: "JetStreamStreamReset", Loss: true}
+// StreamReset checks that a file stream's last sequence never falls.
+var StreamReset = Invariant{
+	ID: "stream_reset", Alert: "JetStreamStreamReset", Loss: true,
+	Violated: "A file stream's last sequence fell and nothing legal explains it, the stream was made again after a restart " +
+		"that it should have survived, or it stands at 0 with the time of a last message still set.",
+	Exempt: "A delete and recreate while a server stayed up. Restores, memory streams and recreations while the exporter " +
+		"was not running are `stream_rewound`.",
+	Blind: "A write that is lost between two polls. A stream that falls and regains its old sequence between two polls, " +
+		"once its oldest message is past that sequence too. A recreation or restore within one poll of a restart is taken for a loss.",
+	Stream: func(s *Stream) Result {
+		if s.Leader == nil {
+			return unknown
+		}
+		if s.Mark != nil {
+			if result := s.fall().asLoss(); result.Verdict != Holds {
+				return result
+			}
+		}
+		// A replica of several is emptied like this in order to catch up, so only a lone copy counts.
+		if state := s.Leader.State; state.Last == 0 && state.LastTime > s.Leader.Created && !s.Config.Memory && s.Config.Replicas <= 1 {
+			return violated(Claim{Patience: Reread, SelfEvident: true, Evidence: Evidence{
+				Summary: say("The last sequence is 0, yet a message was stored at %s", state.LastTime),
+				Server:  s.Leader.Server,
+				Figures: stateFigures("", state),
+			}})
+		}
+		if s.Mark == nil {
+			return unknown
+		}
+		return holds
+	},
+}

@@ -1,3 +1,45 @@
 package invariant
 
-var StreamVanished = Invariant{ID: "stream_vanished", Alert: "JetStreamStreamVanished", Loss: true}
+// StreamVanished checks that a file stream survives a restart.
+var StreamVanished = Invariant{
+	ID: "stream_vanished", Alert: "JetStreamStreamVanished", Loss: true,
+	Violated: "A file stream that was seen until its servers restarted did not come back.",
+	Exempt: "A stream that goes while one of its servers stays up was deleted. If it may have been deleted while its server " +
+		"or the exporter was down, it is `stream_rewound`.",
+	Blind: "Restarts of a cluster, through a plain account. A delete within one poll before a restart is taken for a loss, " +
+		"unless the exporter hears the account's advisory.",
+	Stream: func(s *Stream) Result {
+		switch {
+		case s.Absent:
+			return s.disappearance().asLoss()
+		case len(s.Replicas) == 0 || s.Since.Invisible:
+			return unknown
+		}
+		return holds
+	},
+}
+
+// disappearance judges a stream that is Absent.
+func (s *Stream) disappearance() *setback {
+	mark, since := s.Mark, s.Since
+	if mark == nil || since.Holders == StayedUp {
+		return nil
+	}
+	found := &setback{claim: Claim{Event: true, Patience: Reread, Evidence: Evidence{
+		Summary: say("The stream did not come back from a restart; it held %d messages, up to sequence %d", mark.State.Messages, mark.State.Last),
+		Size:    mark.State.Messages,
+		Figures: stateFigures("last seen ", mark.State),
+	}}}
+	switch {
+	case since.Holders == Unclear:
+		found.excuse, found.claim.Patience = excuseUnclear, Settle
+	case since.Meta != Restarted:
+		// The meta group makes the stream again if it still knows it, and that is judged as a fall.
+		found.excuse, found.claim.Patience = excuseDeleted, Settle
+	case mark.Memory:
+		found.excuse = excuseMemory
+	case since.UnwatchedUntil != 0:
+		found.excuse = excuseUnwatched
+	}
+	return found
+}

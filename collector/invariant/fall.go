@@ -1,0 +1,145 @@
+package invariant
+
+import "time"
+
+// A setback is a stream that fell back, went, or lost messages. It is a loss
+// unless something legal may explain it, and then it is a stream_rewound.
+type setback struct {
+	claim Claim
+	// excuse is what may explain it. It is empty for a loss.
+	excuse string
+}
+
+// The legal explanations of a setback.
+const (
+	excuseMemory    = "it is a memory stream"
+	excuseRestore   = "an older backup may have been restored"
+	excuseUnwatched = "it may have been changed on purpose while the exporter was not looking"
+	excuseDeleted   = "it may have been deleted while its server was down"
+	excuseUnclear   = "the exporter cannot tell whether its servers restarted"
+	excuseLastWords = "a purge or delete just before the restart may explain it"
+)
+
+// lastWords is how long before a restart a change can go unseen.
+const lastWords = 5 * time.Second
+
+// asLoss is the verdict of the loss-class check that owns the setback.
+func (b *setback) asLoss() Result {
+	switch {
+	case b == nil:
+		return holds
+	case b.excuse != "":
+		return unknown
+	}
+	return violated(b.claim)
+}
+
+// fall finds a stream that is numbering its messages again from lower down.
+// It needs a Mark and a Leader.
+func (s *Stream) fall() *setback {
+	mark, leader := s.Mark, s.Leader
+	switch {
+	case mark.State.Last == 0:
+		return nil
+	case s.remade():
+		return s.remaking()
+	case leader.State.Last >= mark.State.Last && !s.renumbered():
+		return nil
+	}
+
+	summary := say("The last sequence fell from %d to %d", mark.State.Last, leader.State.Last)
+	size := mark.State.Last - leader.State.Last
+	if leader.State.Last >= mark.State.Last {
+		summary = say("Sequence %d was written anew after a restart, though the stream had reached %d", leader.State.First, mark.State.Last)
+		size = mark.State.Last - leader.State.First + 1
+	}
+	claim := *s.awaitLeader(Claim{Evidence: s.sinceMark(summary, size), Event: true}, mark.State.LastTime).Claim
+
+	switch {
+	case mark.Memory:
+		return &setback{claim, excuseMemory}
+	case s.Since.Holders == Restarted:
+		// A busy stream passes its old mark in moments. A new message under an old number needs no second look.
+		if wrote := leader.State.LastTime; wrote > max(mark.State.LastTime, mark.Seen, leader.Started) && !s.copying() {
+			claim.Patience = AtOnce
+		}
+	case leader.State.Last > 0 && !s.ConsumerAhead && !s.StoreError && !s.leaderFellAlone():
+		claim.AfterConsumers = true
+		return &setback{claim, excuseRestore}
+	}
+	return &setback{claim: claim}
+}
+
+// remade reports whether this is a new stream under the old name.
+func (s *Stream) remade() bool {
+	mark, leader := s.Mark, s.Leader
+	if leader.Created == mark.Created || leader.Created == 0 || mark.Created == 0 {
+		return false
+	}
+	if s.Since.Holders != Restarted || leader.Created < mark.Created {
+		return true
+	}
+	// After restart, update, restart, a standalone server gives the first restart as the time of creation.
+	oldest := leader.State.FirstTime
+	if leader.State.Messages == 0 {
+		oldest = leader.State.LastTime
+	}
+	predated := oldest != 0 && oldest < leader.Created && !s.copying()
+	return leader.Created > mark.Seen && !predated
+}
+
+// remaking tells a delete and recreate from an application that made a lost stream again.
+func (s *Stream) remaking() *setback {
+	mark, leader, since := s.Mark, s.Leader, s.Since
+	if since.Holders == StayedUp || since.Meta == StayedUp {
+		return nil
+	}
+	started := leader.Started
+	for i := range s.Replicas {
+		if r := &s.Replicas[i]; r.Stream != nil {
+			started = min(started, r.Started)
+		}
+	}
+	madeBeforeRestart := leader.Created < started
+	if madeBeforeRestart && leader.Created.Sub(mark.Seen).Abs() < lastWords {
+		return nil
+	}
+
+	summary := say("The stream was made again; it had reached sequence %d and is now at %d", mark.State.Last, leader.State.Last)
+	found := &setback{claim: Claim{Evidence: s.sinceMark(summary, mark.State.Messages), Event: true, Patience: Reread}}
+	switch {
+	case mark.Memory:
+		found.excuse = excuseMemory
+	case since.Holders == Unclear || since.Meta == Unclear:
+		found.excuse = excuseUnclear
+	case madeBeforeRestart || leader.Created < since.UnwatchedUntil:
+		found.excuse = excuseUnwatched
+	}
+	return found
+}
+
+// renumbered reports whether a sequence that was seen before a restart was written after it.
+func (s *Stream) renumbered() bool {
+	mark, leader := s.Mark, s.Leader
+	return s.Since.Holders == Restarted && leader.Started != 0 && !s.copying() &&
+		leader.State.Messages > 0 && leader.State.First <= mark.State.Last &&
+		leader.State.FirstTime > max(leader.Started, mark.Seen, mark.State.FirstTime, mark.State.LastTime)
+}
+
+// leaderFellAlone reports whether a follower still has what the leader lost. A restore resets them all.
+func (s *Stream) leaderFellAlone() bool {
+	for i := range s.Replicas {
+		if r := &s.Replicas[i]; r.Stream != nil && r.Follows && r.Created == s.Leader.Created && r.State.Last >= s.Mark.State.Last {
+			return true
+		}
+	}
+	return false
+}
+
+// copying reports whether the stream is a mirror, whose sequences and timestamps are its origin's.
+func (s *Stream) copying() bool { return len(s.Config.Origins) > 0 && s.Config.Origins[0].Mirror }
+
+// Continues reports whether the leader's stream is the one that Mark was taken of, and has not fallen back.
+func (s *Stream) Continues() bool {
+	return !s.remade() && s.Leader.State.Last >= s.Mark.State.Last && !s.renumbered()
+}

@@ -1,0 +1,44 @@
+package invariant
+
+import (
+	"time"
+
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
+)
+
+// recentWrite is how young a leader's last message must be to show that it is not replaying an old log.
+const recentWrite = time.Minute
+
+// awaitLeader sets how long to wait on a claim that the leader is short of a sequence seen at
+// the time reached. A replicated stream's leader can be elected before it has applied its whole log.
+// It then holds only older messages, and its last sequence keeps rising.
+func (s *Stream) awaitLeader(claim Claim, reached snapshot.Time) Result {
+	claim.Patience = Reread
+	if s.Config.Replicas <= 1 && len(s.Replicas) == 1 || s.StoreError {
+		return violated(claim)
+	}
+	leader := s.Leader
+	var overtaken, unread bool
+	current := 1
+	for i := range s.Replicas {
+		r := &s.Replicas[i]
+		unread = unread || r.Stream == nil
+		overtaken = overtaken || r.Stream != nil && r.State.Last > leader.State.Last && r.State.LastTime >= leader.State.LastTime
+		if r.Peer != nil && r.Peer.Current {
+			current++
+		}
+	}
+	wrote := leader.State.LastTime
+	writing := !overtaken && wrote > reached && wrote >= leader.Started
+	if blind := reached == 0 && leader.Started == 0; blind {
+		writing = !overtaken && leader.Now.Sub(wrote) < recentWrite
+		claim.Patience = Settle
+	}
+	if !writing {
+		claim.Steady = steady(claim.Steady, leader.State.Last)
+		if overtaken || unread || current < s.quorum() {
+			claim.Patience = Settle
+		}
+	}
+	return violated(claim)
+}
