@@ -1,0 +1,119 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-kit/log"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/jetstream-exporter/jetstream-exporter/collector/config"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab/labtest"
+)
+
+var (
+	must       = labtest.Must
+	everything = snapshot.Query{Config: true, Consumers: true}
+)
+
+func open(t testing.TB, cfg config.Source) Source {
+	source := New(cfg, log.NewNopLogger())
+	t.Cleanup(source.Close)
+	return source
+}
+
+func openMonitor(t testing.TB, url string) Source {
+	return open(t, config.Source{Monitor: &config.Monitor{URL: url}})
+}
+
+// readAll reads every target once, as a poll does.
+func readAll(source Source, timeout time.Duration, query snapshot.Query) ([]*snapshot.Snapshot, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	targets, err := source.Targets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var snapshots []*snapshot.Snapshot
+	for _, target := range targets {
+		read, err := target.Read(ctx, query)
+		if err != nil {
+			return nil, err
+		}
+		snapshots = append(snapshots, read)
+	}
+	return snapshots, nil
+}
+
+func readOne(t testing.TB, source Source, query snapshot.Query) *snapshot.Snapshot {
+	t.Helper()
+	snapshots, err := readAll(source, 30*time.Second, query)
+	must(t, err)
+	if len(snapshots) != 1 {
+		t.Fatalf("%d targets, want 1", len(snapshots))
+	}
+	return snapshots[0]
+}
+
+// failsWith checks that polls fail with one and the same text, which names the cause and holds no secret.
+func failsWith(t *testing.T, source Source, timeout time.Duration, want string) {
+	t.Helper()
+	var first string
+	for i := range 4 {
+		_, err := readAll(source, timeout, everything)
+		switch {
+		case err == nil || !strings.Contains(err.Error(), want):
+			t.Fatalf("poll %d: got %v, want an error with %q", i, err, want)
+		case strings.Contains(err.Error()+source.Name(), "secret"):
+			t.Fatalf("a secret shows in %q or %q", err, source.Name())
+		case i > 0 && err.Error() != first:
+			t.Fatalf("the error changed from %q to %q", first, err)
+		}
+		first = err.Error()
+	}
+}
+
+func eventually(t testing.TB, try func() error) {
+	t.Helper()
+	must(t, natslab.Eventually(natslab.Patience, try))
+}
+
+// fill makes a stream with 5 messages, and consumers c0, c1 and so on.
+func fill(t testing.TB, js jetstream.JetStream, name string, replicas, consumers int) jetstream.Stream {
+	t.Helper()
+	stream, err := js.CreateStream(t.Context(), jetstream.StreamConfig{Name: name, Replicas: replicas})
+	must(t, err)
+	for range 5 {
+		_, err := js.Publish(t.Context(), name, []byte("x"))
+		must(t, err)
+	}
+	for i := range consumers {
+		_, err := stream.CreateConsumer(t.Context(), jetstream.ConsumerConfig{Durable: fmt.Sprint("c", i)})
+		must(t, err)
+	}
+	return stream
+}
+
+func findStream(read *snapshot.Snapshot, name string) *snapshot.Stream {
+	for _, account := range read.Accounts {
+		if i := slices.IndexFunc(account.Streams, func(s snapshot.Stream) bool { return s.Name == name }); i >= 0 {
+			return &account.Streams[i]
+		}
+	}
+	return nil
+}
+
+// wantFilled checks a stream that fill made.
+func wantFilled(t testing.TB, read *snapshot.Snapshot, name string, consumers int) {
+	t.Helper()
+	stream := findStream(read, name)
+	if stream == nil || stream.State.Last != 5 || len(stream.Consumers) != consumers {
+		t.Fatalf("%s is %+v, want 5 messages and %d consumers", name, stream, consumers)
+	}
+}
