@@ -49,7 +49,6 @@ func (s *scrape) age(of time.Time) value {
 	return seconds(s.now.Sub(of).Round(time.Millisecond)).when(!of.IsZero())
 }
 
-// exporter comes after the capped tables, which count what they drop.
 var exporter = &table[*scrape]{
 	area:    exporterArea,
 	sidecar: true,

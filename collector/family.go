@@ -10,6 +10,7 @@ import (
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/jetstream-exporter/jetstream-exporter/collector/config"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/exposition"
 )
 
 // Family describes one metric family.
@@ -50,6 +51,9 @@ var tables = []anyTable{
 // anyTable is a table, whatever its rows.
 type anyTable interface {
 	describe() []Family
+	fill(*scrape) exposition.Table
+	isCapped() bool
+	inSidecar() bool
 }
 
 // table declares the families of one kind of object.
@@ -65,6 +69,9 @@ type table[Row any] struct {
 	// sidecar tables are the only ones that a probe-only exporter serves.
 	sidecar bool
 }
+
+func (t *table[Row]) isCapped() bool  { return t.capped }
+func (t *table[Row]) inSidecar() bool { return t.sidecar }
 
 type label[Row any] struct {
 	name  string
