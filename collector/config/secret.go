@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"strings"
 )
@@ -24,3 +25,20 @@ func (s Secret) Read() (string, error) {
 
 // String keeps the value out of logs.
 func (s Secret) String() string { return "<secret>" }
+
+// GoString keeps the value out of %#v.
+func (s Secret) GoString() string { return s.String() }
+
+func (s Secret) orEnv(name string) Secret {
+	if s.IsSet() {
+		return s
+	}
+	return Secret{Value: os.Getenv(name)}
+}
+
+func (s Secret) validate(name string) error {
+	if s.Value != "" && s.File != "" {
+		return fmt.Errorf("give the %s or its file, not both", name)
+	}
+	return nil
+}
