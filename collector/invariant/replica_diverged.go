@@ -133,7 +133,7 @@ func (s *Stream) divergence(r *Replica, found disagreement) Claim {
 	switch {
 	case s.Config.Retention != snapshot.Limits || s.Config.SelfDeleting:
 		claim.Patience = HoldConsumers
-	case r.Restarted && lacks >= otherLacks:
+	case lacks == otherLacks || r.Restarted && lacks > otherLacks:
 		// A replica that is slow to apply a removal has more than the others, never less.
 		claim.Patience = Reread
 	}

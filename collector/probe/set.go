@@ -21,6 +21,9 @@ type Site struct {
 
 // Set probes the stores that the configuration asks for. It is used from one goroutine and never blocks.
 type Set struct {
+	// Changed, if set, is called from another goroutine when a probe ends otherwise than the one before.
+	Changed func()
+
 	stores map[storeKey]*store
 	// found remembers the folder that each local server named, for when it stops answering.
 	found map[siteKey]string
@@ -62,7 +65,7 @@ func (s *Set) Probe(cfg *config.Config, sites []Site) []report.Store {
 		}
 		probed := cmp.Or(kept[key], s.stores[key], &store{path: key.path, explicit: key.explicit})
 		kept[key] = probed
-		probed.advance(site, cfg.StreamInterval())
+		probed.advance(site, cfg.StreamInterval(), s.Changed)
 		probed.describe(out, site, cfg.Timeout)
 	}
 	s.stores, s.found = kept, found

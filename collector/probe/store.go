@@ -39,7 +39,7 @@ type attempt struct {
 }
 
 // advance collects an attempt that has ended, and begins the next if it is due.
-func (s *store) advance(site Site, interval time.Duration) {
+func (s *store) advance(site Site, interval time.Duration, changed func()) {
 	select {
 	case s.last = <-s.running:
 		s.running = nil
@@ -60,13 +60,17 @@ func (s *store) advance(site Site, interval time.Duration) {
 	}
 	done := make(chan attempt, 1)
 	s.running, s.began = done, time.Now()
-	root := filepath.Dir(s.path)
-	go func(findRoot bool) {
-		if findRoot {
+	go func(last attempt) {
+		root := filepath.Dir(s.path)
+		if s.explicit {
 			root = rootOf(s.path)
 		}
-		done <- probe(root, streams)
-	}(s.explicit)
+		result := probe(root, streams)
+		done <- result
+		if changed != nil && (last.root == "" || (last.err == nil) != (result.err == nil)) {
+			changed()
+		}
+	}(s.last)
 }
 
 func probe(root string, streams []string) attempt {

@@ -32,6 +32,8 @@ type Stream struct {
 	// Consumers leaves out ephemerals, unless they are asked for, and consumers whose configuration
 	// is not read yet. Reports share the slice until consumers are read again.
 	Consumers []Consumer
+	// ConsumersNow is a server's clock when they were read.
+	ConsumersNow snapshot.Time
 	// ConsumerCount counts all of them, and Ephemerals those that are ephemeral.
 	ConsumerCount, Ephemerals int
 }

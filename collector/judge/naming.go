@@ -1,0 +1,170 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/jetstream-exporter/jetstream-exporter/collector/ledger"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
+)
+
+// serverFor finds the server that a reading is of, or adds it. If two running members
+// of clusters cannot be told apart, it says so in clash.
+func (j *Judge) serverFor(reading *Reading) (found *server, clash string) {
+	snap := reading.Latest
+	info := snap.Server
+	unnamed := snap.AccountView || info.Name == "" || info.Name == info.ID
+	find := func(match func(*server) bool) *server {
+		i := slices.IndexFunc(j.servers, func(s *server) bool { return s.AccountView == snap.AccountView && match(s) })
+		if i < 0 {
+			return nil
+		}
+		return j.servers[i]
+	}
+	sameSystem := func(s *server) bool { return s.ConfiguredSystem == reading.System }
+	sameName := func(s *server) bool { return !s.Unnamed && s.Name == info.Name && sameSystem(s) }
+
+	// Two sources that reach one process.
+	if s := find(func(s *server) bool { return !s.AccountView && s.latest() != nil && s.latest().Server.ID == info.ID }); s != nil {
+		return s, ""
+	}
+	if s := find(func(s *server) bool {
+		return sameSystem(s) && (slices.Contains(s.Routes, reading.Route) && (unnamed && s.Unnamed || sameName(s)) || !s.AccountView && s.Run == info.ID)
+	}); s != nil {
+		return s, ""
+	}
+
+	name := info.Name
+	if unnamed {
+		name = reading.Address
+	} else if s := find(func(s *server) bool { return sameName(s) && s.Cluster == info.Cluster }); s != nil {
+		rival := j.answersElsewhere(s)
+		switch {
+		case snap.JetStream.Clustered && rival:
+			return s, fmt.Sprintf("two servers are named %q in a cluster named %q: give each system a name in the config file", name, info.Cluster)
+		case snap.JetStream.Clustered || !rival && j.mayHaveMoved(s, reading.Source):
+			return s, ""
+		}
+		// Two standalone servers with one name are two systems.
+		name = reading.Address
+		if s := find(func(s *server) bool { return s.Name == name && sameSystem(s) }); s != nil {
+			return s, ""
+		}
+	}
+	found = &server{Server: &ledger.Server{
+		Name: name, ConfiguredSystem: reading.System, Unnamed: unnamed, AccountView: snap.AccountView, Cluster: info.Cluster,
+	}}
+	j.servers = append(j.servers, found)
+	return found, ""
+}
+
+// answersElsewhere reports whether a route that is known to lead to the server still does.
+func (j *Judge) answersElsewhere(s *server) bool {
+	return slices.ContainsFunc(j.Readings, func(r Reading) bool {
+		return r.Latest != nil && !r.Overdue && r.Latest.Server.Name == s.Name && slices.Contains(s.Routes, r.Route)
+	})
+}
+
+// mayHaveMoved reports whether a standalone server at a new address can be one that is known by that name.
+func (j *Judge) mayHaveMoved(s *server, source string) bool {
+	return !slices.ContainsFunc(s.Routes, func(r ledger.Route) bool { return r.Source != source && j.configured(r) })
+}
+
+// placeInSystem gives a server that answers its `system` label, which then stays.
+func (j *Judge) placeInSystem(s *server) {
+	snap := s.latest()
+	js := snap.JetStream
+	name, settled, clustered := s.System, s.Settled, s.Clustered
+	if s.serving() || js.Clustered {
+		clustered = js.Clustered
+	}
+	switch {
+	case s.ConfiguredSystem != "":
+		name, settled = s.ConfiguredSystem, true
+	case s.AccountView:
+		if kin := j.behindAccount(snap); kin != nil {
+			name, settled = kin.System, true
+		} else if !settled {
+			name, settled = accountsSystem(s.Name, snap), len(snap.Accounts) > 0 && len(snap.Accounts[0].Streams) > 0
+		}
+	case settled && clustered == s.Clustered:
+	case clustered || !s.serving() && snap.Server.Cluster != "":
+		name, settled = j.metaGroupOf(s), js.Meta.Leader != ""
+	default:
+		name, settled = s.Name, s.serving()
+	}
+	if name != s.System || settled != s.Settled || clustered != s.Clustered {
+		s.System, s.Settled, s.Clustered = name, settled, clustered
+		j.saveServers()
+	}
+}
+
+// metaGroupOf names a clustered server's system: as its fellows have it, or else after its cluster.
+func (j *Judge) metaGroupOf(s *server) string {
+	snap := s.latest()
+	leader := snap.JetStream.Meta.Leader
+	// In a supercluster all servers must come to one name, whichever answers first.
+	name := slices.Min(append([]string{cmp.Or(snap.Server.Cluster, s.Name)}, snap.Server.Gateways...))
+	taken := false
+	for _, other := range j.servers {
+		if other == s || !other.Settled || other.AccountView || !other.Clustered || !linked(snap.Server, other) {
+			continue
+		}
+		theirs := other.latest()
+		if leader == "" || theirs == nil || theirs.JetStream.Meta.Leader == "" || other.Name == leader ||
+			theirs.JetStream.Meta.Leader == leader || theirs.JetStream.Meta.Leader == s.Name || hasPeer(theirs.JetStream.Meta.Peers, s.Name) {
+			return other.System
+		}
+		taken = taken || other.System == name
+	}
+	if taken {
+		return name + "/" + leader // another cluster of the same name
+	}
+	return name
+}
+
+// linked reports whether two servers are in one cluster, or in clusters that gateways join.
+func linked(a snapshot.Server, b *server) bool {
+	if a.Cluster == b.Cluster || slices.Contains(a.Gateways, b.Cluster) {
+		return true
+	}
+	return b.latest() != nil && slices.ContainsFunc(b.latest().Server.Gateways, func(name string) bool {
+		return name == a.Cluster || slices.Contains(a.Gateways, name)
+	})
+}
+
+// behindAccount returns a server, read directly, of the system that a plain account sees.
+func (j *Judge) behindAccount(view *snapshot.Snapshot) *server {
+	var byDomain *server
+	for _, other := range j.servers {
+		theirs := other.latest()
+		if other.AccountView || !other.Settled || theirs == nil || theirs.JetStream.Domain != view.JetStream.Domain || theirs.JetStream.Disabled {
+			continue
+		}
+		if other.Run == view.Server.ID {
+			return other
+		}
+		if view.JetStream.Domain != "" && other.Clustered == view.JetStream.Clustered && (!other.Clustered || other.Cluster == view.Server.Cluster) {
+			byDomain = other
+		}
+	}
+	return byDomain
+}
+
+// accountsSystem names the system that a plain account sees, as a direct read would where it can.
+func accountsSystem(address string, view *snapshot.Snapshot) string {
+	switch info := view.Server; {
+	case view.JetStream.Clustered && info.Cluster != "":
+		return info.Cluster
+	case view.JetStream.Domain != "":
+		return view.JetStream.Domain
+	case info.Name != info.ID:
+		return info.Name
+	}
+	return address
+}
+
+func hasPeer(peers []snapshot.Peer, name string) bool {
+	return slices.ContainsFunc(peers, func(p snapshot.Peer) bool { return p.Name == name })
+}

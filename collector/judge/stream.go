@@ -1,0 +1,247 @@
+package judge
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/jetstream-exporter/jetstream-exporter/collector/config"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/invariant"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/ledger"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
+)
+
+// stream is what the judge keeps of one stream between rounds.
+type stream struct {
+	key         ledger.StreamKey
+	accountName string
+	// owned is false for a stream of another shard, which is only remembered.
+	owned bool
+
+	// config is nil until it is read. It belongs to the stream that was made at configCreated.
+	config        *snapshot.StreamConfig
+	configCreated snapshot.Time
+	treatment     *config.Treatment
+	treatedUnder  *config.Config
+
+	// copies are this round's, and leader the one among them that is trusted to lead.
+	copies   []replica
+	gathered uint64
+	leader   *replica
+	silent   bool
+
+	// holders had copies in holdersEpoch.
+	holders      []string
+	holdersEpoch uint64
+	// memory is nil until a leader was seen. markRead is the read that its mark came from.
+	memory   *ledger.Stream
+	markRead readTimes
+	// intent is when the stream was last known to be deleted or restored on purpose.
+	intent time.Time
+	// lastSeen is when a copy last was, and missingSince when its servers stopped listing any.
+	lastSeen, missingSince time.Time
+
+	// agreedEpoch is the last in which all replicas were seen to agree.
+	agreedEpoch uint64
+	links       map[string]linkReads
+	suspicions  suspicions
+	consumers   consumers
+}
+
+// readTimes is what identifies a read, without keeping the snapshot alive.
+type readTimes struct{ began, ended time.Time }
+
+// replica is one server's copy in this round, and how it stood before.
+type replica struct {
+	server *server
+	*snapshot.Stream
+	round uint64
+
+	read     time.Time
+	run      string
+	state    snapshot.State
+	previous *snapshot.State
+	// peers are the leader's word on its peers, now and before.
+	peers, previousPeers []snapshot.Peer
+}
+
+// gatherStreams gives each stream the copies that the servers show now.
+func (j *Judge) gatherStreams() {
+	for _, sv := range j.servers {
+		snap := sv.latest()
+		if snap == nil {
+			sv.consumers = nil
+			continue
+		}
+		for a := range snap.Accounts {
+			account := &snap.Accounts[a]
+			owned := j.Config.Shard.Owns(account.ID)
+			for i := range account.Streams {
+				j.streamOf(sv, account, account.Streams[i].Name, owned).take(sv, &account.Streams[i], j.number)
+			}
+			for _, name := range account.Silent {
+				j.streamOf(sv, account, name, owned).silent = sv.answering()
+			}
+		}
+		j.gatherConsumers(sv)
+	}
+	for _, s := range j.sortedStreams() {
+		j.lineUp(s)
+	}
+}
+
+func (j *Judge) streamOf(sv *server, account *snapshot.Account, name string, owned bool) *stream {
+	key := ledger.StreamKey{System: sv.System, Account: account.ID, Name: name}
+	s := j.streams[key]
+	if s == nil {
+		s = &stream{key: key}
+		j.streams[key], j.sorted = s, nil
+	}
+	if s.gathered != j.number {
+		s.gathered, s.silent = j.number, false
+	}
+	s.accountName, s.owned, s.lastSeen = account.Name, owned, j.Now
+	return s
+}
+
+// take notes one server's copy.
+func (s *stream) take(sv *server, copied *snapshot.Stream, round uint64) {
+	i := slices.IndexFunc(s.copies, func(r replica) bool { return r.server == sv })
+	if i < 0 {
+		i = len(s.copies)
+		s.copies = append(s.copies, replica{server: sv})
+	}
+	r, snap := &s.copies[i], sv.latest()
+	if !snap.Began.Equal(r.read) {
+		if r.run == snap.Server.ID && r.Created == copied.Created {
+			if r.previous == nil {
+				r.previous = new(snapshot.State)
+			}
+			*r.previous, r.previousPeers = r.state, r.peers
+			s.consumers.deleted = s.consumers.deleted || copied.State.Consumers < r.state.Consumers
+		} else {
+			r.previous, r.previousPeers = nil, nil
+		}
+		r.read, r.run, r.state, r.peers = snap.Began, snap.Server.ID, copied.State, copied.Peers
+	}
+	r.Stream, r.round = copied, round
+}
+
+func (j *Judge) sortedStreams() []*stream {
+	if j.sorted == nil {
+		j.sorted = slices.SortedFunc(maps.Values(j.streams), func(a, b *stream) int {
+			return cmp.Or(cmp.Compare(a.key.System, b.key.System), cmp.Compare(a.key.Account, b.key.Account), cmp.Compare(a.key.Name, b.key.Name))
+		})
+	}
+	return j.sorted
+}
+
+// lineUp drops the copies that are no more, chooses the leader and takes in new configuration.
+func (j *Judge) lineUp(s *stream) {
+	s.copies = slices.DeleteFunc(s.copies, func(r replica) bool { return r.round != j.number })
+	if s.gathered != j.number {
+		s.silent, s.owned = false, j.Config.Shard.Owns(s.key.Account)
+	}
+	// A plain account shows the leader's copy once more. It counts only where the leader is not read directly.
+	if slices.ContainsFunc(s.copies, func(r replica) bool { return !r.server.AccountView && s.claims(&r) }) {
+		s.copies, s.silent = slices.DeleteFunc(s.copies, func(r replica) bool { return r.server.AccountView }), false
+	}
+	s.leader = s.chooseLeader()
+
+	teller := s.leader
+	if teller == nil && s.config == nil && len(s.copies) > 0 {
+		teller = &s.copies[0]
+	}
+	if teller != nil && teller.Config == nil && j.Saved {
+		s.config, s.configCreated = &snapshot.StreamConfig{Retention: snapshot.Limits, Replicas: len(teller.Peers) + 1}, teller.Created
+	}
+	if teller != nil && teller.Config != nil && teller.Config != s.config {
+		if s.config == nil || !maps.Equal(s.config.Metadata, teller.Config.Metadata) {
+			s.treatedUnder = nil
+		}
+		s.config, s.configCreated = teller.Config, teller.Created
+	}
+	if s.treatedUnder != j.Config {
+		s.treatment, s.treatedUnder = j.Config.Objects.Treat(s.object()), j.Config
+		s.consumers.retreat = true
+	}
+}
+
+func (s *stream) object() config.Object {
+	object := config.Object{System: s.key.System, AccountID: s.key.Account, AccountName: cmp.Or(s.accountName, s.key.Account), Stream: s.key.Name}
+	if s.config != nil {
+		object.StreamMetadata = s.config.Metadata
+	}
+	return object
+}
+
+// describe puts what is known of the stream in the form that the checks take.
+func (j *Judge) describe(s *stream, sys *system) *invariant.Stream {
+	out := &j.subject
+	*out = invariant.Stream{Config: s.config, Replicas: out.Replicas[:0], Silent: s.silent, Removals: s.consumers.removals}
+	leaderAt := -1
+	for i := range s.copies {
+		r := &s.copies[i]
+		if !r.server.answering() || r.server.AccountView && s.leader != nil && r != s.leader {
+			continue
+		}
+		if r == s.leader {
+			leaderAt = len(out.Replicas)
+		}
+		info := r.server.latest().Server
+		out.Replicas = append(out.Replicas, invariant.Replica{
+			Server: r.name(), Stream: r.Stream, Previous: r.previous, Now: info.Now, Started: info.Start,
+			Claims:    s.claims(r),
+			Follows:   s.leader != nil && (r == s.leader || r.Leader == s.leader.Leader),
+			Restarted: r.server.Restarted && r.server.Epoch > s.agreedEpoch,
+		})
+	}
+	if leaderAt >= 0 {
+		addPeers(out, s.leader)
+		out.Leader, out.StoreError = &out.Replicas[leaderAt], s.leader.server.storeError
+	}
+
+	out.Since = sys.since(s.holders, s.holdersEpoch)
+	if s.intent.After(s.markRead.began) {
+		out.Since.Holders, out.Since.Meta = invariant.StayedUp, invariant.StayedUp
+	}
+	out.Since.Invisible = s.leader != nil && !s.leader.server.seesRestarts()
+	if s.memory != nil {
+		out.Mark = &s.memory.Mark
+	}
+	out.ConsumerAhead, _ = s.consumers.ahead()
+	return out
+}
+
+// addPeers adds the leader's word on each follower, and the followers that were not read.
+func addPeers(out *invariant.Stream, leader *replica) {
+	for p := range leader.Peers {
+		peer := &leader.Peers[p]
+		i := slices.IndexFunc(out.Replicas, func(r invariant.Replica) bool { return r.Server == peer.Name })
+		if i < 0 {
+			i = len(out.Replicas)
+			out.Replicas = append(out.Replicas, invariant.Replica{Server: peer.Name})
+		}
+		out.Replicas[i].Peer = peer
+		if before := slices.IndexFunc(leader.previousPeers, func(p snapshot.Peer) bool { return p.Name == peer.Name }); before >= 0 {
+			out.Replicas[i].PreviousLag = leader.previousPeers[before].Lag
+		}
+	}
+}
+
+// forget drops a stream altogether.
+func (j *Judge) forget(s *stream) {
+	j.dismiss(&s.suspicions)
+	j.dropConsumers(s)
+	j.dropMemory(s)
+	delete(j.streams, s.key)
+	j.sorted = nil
+}
+
+func (j *Judge) dropMemory(s *stream) {
+	if j.ledger.Streams[s.key] != nil {
+		delete(j.ledger.Streams, s.key)
+		j.ledger.StreamChanged(s.key)
+	}
+}

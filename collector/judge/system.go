@@ -1,0 +1,160 @@
+package judge
+
+import (
+	"slices"
+	"time"
+
+	"github.com/jetstream-exporter/jetstream-exporter/collector/invariant"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/report"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
+)
+
+// system is one JetStream: a standalone server, or all that share a meta group.
+type system struct {
+	name    string
+	servers map[string]*server
+	// meta is the leader's view if led, or else some member's.
+	meta *snapshot.Meta
+	led  bool
+	// size is the meta group's, as last seen.
+	size uint64
+	// confused is set while two running servers claim one place in it.
+	confused   bool
+	suspicions suspicions
+}
+
+// groupSystems sorts the servers into their systems.
+func (j *Judge) groupSystems(strangers []stranger) {
+	for _, sys := range j.systems {
+		clear(sys.servers)
+		sys.meta, sys.led = nil, false
+	}
+	for _, s := range j.servers {
+		sys := j.systems[s.System]
+		if sys == nil {
+			sys = &system{name: s.System, servers: map[string]*server{}}
+			j.systems[s.System] = sys
+		}
+		s.system, sys.servers[s.Name] = sys, s
+		if s.inMeta() && !sys.led {
+			sys.meta, sys.led = &s.latest().JetStream.Meta, s.leadsMeta()
+			sys.size = sys.meta.Size
+		}
+	}
+	for name, sys := range j.systems {
+		sys.confused = slices.ContainsFunc(strangers, func(s stranger) bool { return s.clash && s.System == name })
+		if len(sys.servers) == 0 {
+			j.dismiss(&sys.suspicions)
+			delete(j.systems, name)
+		}
+	}
+}
+
+func (s *server) inMeta() bool {
+	return !s.AccountView && s.answering() && s.latest().JetStream.Clustered && !s.latest().JetStream.Disabled
+}
+
+func (s *server) leadsMeta() bool { return s.latest().JetStream.Meta.Leader == s.latest().Server.Name }
+
+// removed reports whether the meta leader has dropped a server from the group.
+func (sys *system) removed(name string) bool {
+	if !sys.led || sys.meta.Leader == name || hasPeer(sys.meta.Peers, name) {
+		return false
+	}
+	// A leader that has not heard from a peer since it started lists it without its name.
+	return uint64(len(sys.meta.Peers))+1 >= sys.meta.Size &&
+		!slices.ContainsFunc(sys.meta.Peers, func(p snapshot.Peer) bool { return p.Offline && sys.servers[p.Name] == nil })
+}
+
+// unwatched counts the members of the meta group that no source reads.
+func (sys *system) unwatched() int {
+	n := int(sys.size)
+	for _, s := range sys.servers {
+		if s.Clustered && !s.AccountView {
+			n--
+		}
+	}
+	return max(n, 0)
+}
+
+func (j *Judge) judgeSystem(sys *system) {
+	if !j.Config.Shard.OwnsServers() {
+		return
+	}
+	var subject invariant.System
+	clustered, read := false, j.Now
+	for _, s := range j.servers {
+		if s.system != sys {
+			continue
+		}
+		clustered = clustered || s.Clustered
+		if s.inMeta() && !sys.confused {
+			subject.Members = append(subject.Members, invariant.Member{Server: s.Name, Leads: s.leadsMeta(), Meta: &s.latest().JetStream.Meta})
+			read = earlier(read, s.latest().Began)
+		}
+	}
+	if !clustered {
+		return
+	}
+	h := j.hearing(&sys.suspicions, report.Subject{System: sys.name}, untreated, read, &j.tally)
+	for i, check := range invariant.Catalogue {
+		if check.System != nil {
+			h.weigh(i, "", check.System(&subject))
+		}
+	}
+	h.close()
+	j.listSuspicions(sys.suspicions)
+}
+
+// since works out what happened to the holders of something after the epoch in which they were last seen with it.
+func (sys *system) since(holders []string, epoch uint64) (since invariant.Since) {
+	var stayed, restarted int
+	for _, name := range holders {
+		switch s := sys.servers[name]; {
+		case s == nil:
+		case s.Epoch <= epoch:
+			if s.answering() {
+				stayed++
+			}
+		case s.Restarted && s.seesRestarts():
+			restarted++
+			since.UnwatchedUntil = max(since.UnwatchedUntil, s.unwatchedUntil)
+		default:
+			since.AnyRestart = true // for all that is known
+		}
+	}
+	since.AnyRestart = since.AnyRestart || restarted > 0
+	since.Holders = continuity(stayed, restarted, len(holders))
+	since.Meta = since.Holders
+	if since.Holders == invariant.StayedUp || sys.size == 0 {
+		return since
+	}
+
+	stayed, restarted = 0, 0
+	for _, s := range sys.servers {
+		if s.Epoch <= epoch && s.inMeta() {
+			stayed++
+		} else if s.Epoch > epoch && s.Restarted && s.Clustered && !s.AccountView {
+			restarted++
+		}
+	}
+	since.Meta = continuity(stayed, restarted, int(sys.size))
+	return since
+}
+
+func continuity(stayed, restarted, of int) invariant.Continuity {
+	switch {
+	case stayed > 0:
+		return invariant.StayedUp
+	case restarted > of/2:
+		return invariant.Restarted
+	}
+	return invariant.Unclear
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}
