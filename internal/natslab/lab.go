@@ -167,8 +167,13 @@ func (l *Lab) URL(user User) string {
 
 // Connect returns a connection that outlives restarts. Close closes it.
 func (l *Lab) Connect(user User, options ...nats.Option) (*nats.Conn, error) {
+	return l.ConnectTo(l.URL(user), options...)
+}
+
+// ConnectTo is Connect for one URL, such as that of Server.URL.
+func (l *Lab) ConnectTo(url string, options ...nats.Option) (*nats.Conn, error) {
 	defaults := []nats.Option{nats.MaxReconnects(-1), nats.ReconnectWait(retryPause), nats.ReconnectJitter(0, 0)}
-	conn, err := nats.Connect(l.URL(user), append(defaults, options...)...)
+	conn, err := nats.Connect(url, append(defaults, options...)...)
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,7 @@ type Jsz struct {
 type Stream struct {
 	jetstream.StreamInfo
 	Name      string                   `json:"name"`
+	RaftGroup string                   `json:"stream_raft_group"`
 	Consumers []jetstream.ConsumerInfo `json:"consumer_detail"`
 }
 
@@ -54,7 +55,7 @@ func getJSON[T any](s *Server, path string) (body T, code int, err error) {
 
 // Jsz reads every stream and consumer on this server.
 func (s *Server) Jsz() (Jsz, error) {
-	jsz, _, err := getJSON[Jsz](s, "/jsz?accounts=true&consumers=true&config=true&limit=1000000")
+	jsz, _, err := getJSON[Jsz](s, "/jsz?accounts=true&consumers=true&config=true&raft=true&limit=1000000")
 	return jsz, err
 }
 

@@ -30,6 +30,8 @@ type Server struct {
 	lab     *Lab
 	process atomic.Pointer[child.Process]
 	frozen  atomic.Bool
+
+	onLoopDisk bool
 }
 
 // URL is the client URL, with the user's password in it.
@@ -98,11 +100,7 @@ func (s *Server) Start() error {
 		if !process.Running() {
 			return nil
 		}
-		conn, err := net.Dial("tcp", s.ClientAddr)
-		if err != nil {
-			return err
-		}
-		return conn.Close()
+		return s.Accepting()
 	})
 	if err == nil && !process.Running() {
 		err = fmt.Errorf("exited: %v", process.Wait())
@@ -111,6 +109,15 @@ func (s *Server) Start() error {
 		return fmt.Errorf("starting %s: %w\n%s", s.Name, err, s.LogTail(10))
 	}
 	return nil
+}
+
+// Accepting succeeds if the client port is open, which it is only once the store is recovered.
+func (s *Server) Accepting() error {
+	conn, err := net.Dial("tcp", s.ClientAddr)
+	if err != nil {
+		return err
+	}
+	return conn.Close()
 }
 
 // Stop shuts the server down cleanly.

@@ -1,0 +1,90 @@
+package fault
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
+)
+
+var replicatedStream = steps(workedStream(jetstream.StreamConfig{Replicas: 3}, 100, smallMessage), pickFollower)
+
+// ReplicaHole removes a block from the middle of a follower's copy. The leader goes on calling it current.
+var ReplicaHole = Fault{
+	Lab:     threeServers,
+	Prepare: steps(workedStream(jetstream.StreamConfig{Replicas: 3}, 100, largeMessage), pickFollower),
+	Cause:   steps(stopVictim, remove("msgs", "2.blk"), dropIndex, startAll),
+	Shows:   atVictim(booted, holeBefore(100), knowsLeaders),
+	Harms:   steps(settle, atVictim(holeBefore(100))),
+}
+
+// MemorySplit restarts two replicas of a memory stream while the third is
+// frozen. The two write a new history of the same length, and the third rejoins
+// with the old one. From 2.12 two empty replicas elect no leader by themselves.
+var MemorySplit = Fault{
+	Lab: threeServers,
+	Prepare: steps(createStream(jetstream.StreamConfig{Replicas: 3, Storage: jetstream.MemoryStorage}),
+		publish(100, smallMessage), await(everywhere(oldHistory)), padMetaLog, pickFollower),
+	Cause: steps(freezeVictim, onOthers((*natslab.Server).Kill), onOthers((*natslab.Server).Start), writeNewHistory, cure),
+	Shows: steps(elsewhere(newHistory, knowsLeaders), atVictim(oldHistory, knowsLeaders)),
+	Harms: steps(pause(3*time.Second), elsewhere(newHistory), atVictim(oldHistory)),
+
+	Spares: emptyReplicasWait,
+	Intact: steps(settle, await(everywhere(oldHistory))),
+}
+
+var (
+	emptyReplicasWait = since("2.12")
+
+	oldHistory = streamIs(Stream, "the 100 small messages", func(s natslab.Stream) bool {
+		return s.State.Msgs == 100 && s.State.Bytes < 100*2*smallMessage
+	})
+	newHistory = streamIs(Stream, "the 100 larger messages", func(s natslab.Stream) bool {
+		return s.State.Msgs == 100 && s.State.Bytes > 100*2*smallMessage
+	})
+	leaderless = streamIs(Stream, "no leader", func(s natslab.Stream) bool { return !led(s.Cluster) })
+)
+
+func writeNewHistory(s *Scene) error {
+	if emptyReplicasWait(s.Victim.Version) {
+		const longestElection = 10 * time.Second
+		return steps(pause(longestElection), await(elsewhere(leaderless)))(s)
+	}
+	return steps(await(elsewhere(knowsLeaders)), avoidVictim, publish(100, 2*smallMessage))(s)
+}
+
+// QuorumLost kills two servers of three.
+var QuorumLost = Fault{
+	Lab:     threeServers,
+	Prepare: replicatedStream,
+	Cause: func(s *Scene) error {
+		s.Cure = s.Lab.Start
+		return onOthers((*natslab.Server).Kill)(s)
+	},
+	Shows: atVictim(leaderless),
+	Harms: publishIsRefused,
+}
+
+// FrozenReplica suspends a follower while the stream moves on.
+var FrozenReplica = Fault{
+	Lab:     threeServers,
+	Prepare: replicatedStream,
+	Cause:   steps(avoidVictim, freezeVictim, publish(100, smallMessage)),
+	Shows:   victimLags,
+}
+
+func victimLags(s *Scene) error {
+	behind := func(peer *jetstream.PeerInfo) bool {
+		return peer.Name == s.Victim.Name && !peer.Current && peer.Lag > 0
+	}
+	for _, server := range s.others() {
+		stream, err := server.Stream(Stream)
+		if err == nil && led(stream.Cluster) && stream.Cluster.Leader == server.Name && slices.ContainsFunc(stream.Cluster.Replicas, behind) {
+			return nil
+		}
+	}
+	return errors.New("no leader reports the frozen replica as behind")
+}
