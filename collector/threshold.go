@@ -22,11 +22,11 @@ func thresholdRows(s *scrape) (rows []threshold) {
 	}
 	for _, stream := range pointers(s.Streams) {
 		if hasThresholds(stream.Treatment) {
-			add(threshold{stream: stream, labels: stream.Treatment.Labels}, nil)
+			add(threshold{stream: stream, labels: stream.Treatment.Labels}, stream.Breaches())
 		}
 		for i := range stream.Consumers {
 			if c := &stream.Consumers[i]; hasThresholds(c.Treatment) {
-				add(threshold{stream: stream, consumer: c.Name, labels: c.Treatment.Labels}, nil)
+				add(threshold{stream: stream, consumer: c.Name, labels: c.Treatment.Labels}, c.Breaches(stream))
 			}
 		}
 	}

@@ -20,6 +20,7 @@ type Label struct {
 // Prometheus and Alertmanager set or treat specially.
 var ReservedLabels = []string{
 	"system", "account", "stream", "consumer", "server", "invariant", "threshold", "leader", "kind", "reason", "verdict",
+	"storage", "retention", "discard", "origin", "origin_api", "filter", "mode", "durable",
 	"job", "instance", "severity", "alertname", "alertstate", "le", "quantile",
 }
 
