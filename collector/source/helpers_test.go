@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -30,6 +31,48 @@ func open(t testing.TB, cfg config.Source) Source {
 
 func openMonitor(t testing.TB, url string) Source {
 	return open(t, config.Source{Monitor: &config.Monitor{URL: url}})
+}
+
+func openNATS(t testing.TB, cfg config.NATS) Source { return open(t, config.Source{NATS: &cfg}) }
+
+// eachSource runs a test through the first server's monitoring port, the system account and a plain account.
+func eachSource(t *testing.T, lab *natslab.Lab, test func(*testing.T, Source)) {
+	t.Run("monitor", func(t *testing.T) { test(t, openMonitor(t, lab.Servers[0].MonitorURL())) })
+	t.Run("system", func(t *testing.T) { test(t, openNATS(t, config.NATS{URL: lab.URL(natslab.SystemUser)})) })
+	t.Run("account", func(t *testing.T) { test(t, openNATS(t, config.NATS{URL: lab.URL(natslab.AppUser)})) })
+}
+
+// withConfig adds to a server's config.
+func withConfig(text string) func(*natslab.Server, string) string {
+	return func(_ *natslab.Server, config string) string { return config + text + "\n" }
+}
+
+func writeFile(t testing.TB, path, content string) string {
+	t.Helper()
+	must(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+// works waits until every target can be read.
+func works(t testing.TB, source Source) {
+	t.Helper()
+	eventually(t, func() error {
+		_, err := readAll(source, 5*time.Second, everything)
+		return err
+	})
+}
+
+// waitTargets waits until the targets have exactly these addresses.
+func waitTargets(t testing.TB, source Source, want ...string) (targets []Target) {
+	t.Helper()
+	eventually(t, func() (err error) {
+		targets, err = source.Targets(t.Context())
+		if err == nil && !slices.EqualFunc(targets, want, func(target Target, address string) bool { return target.Address() == address }) {
+			err = fmt.Errorf("%d targets from %s on, want %v", len(targets), targets[0].Address(), want)
+		}
+		return err
+	})
+	return targets
 }
 
 // readAll reads every target once, as a poll does.
@@ -81,7 +124,7 @@ func failsWith(t *testing.T, source Source, timeout time.Duration, want string) 
 
 func eventually(t testing.TB, try func() error) {
 	t.Helper()
-	must(t, natslab.Eventually(natslab.Patience, try))
+	must(t, natslab.Eventually(30*time.Second, try))
 }
 
 // fill makes a stream with 5 messages, and consumers c0, c1 and so on.

@@ -49,7 +49,7 @@ func (t *monitorTarget) Address() string { return t.base.String() }
 func (t *monitorTarget) Local() bool { return isLoopback(t.base.Hostname()) }
 
 func (t *monitorTarget) Read(ctx context.Context, query snapshot.Query) (*snapshot.Snapshot, error) {
-	return t.reader.read(ctx, t, query)
+	return settled(func() (*snapshot.Snapshot, error) { return t.reader.read(ctx, t, query) })
 }
 
 func (t *monitorTarget) packing() wire.Packing { return wire.Bare }

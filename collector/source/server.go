@@ -37,7 +37,7 @@ const (
 var errNoJetStream = errors.New("JetStream is not enabled on this server")
 
 // settled repeats a read that met a change, twice at most.
-func settled(read func() (*snapshot.Snapshot, error)) (*snapshot.Snapshot, error) {
+func settled[T any](read func() (T, error)) (T, error) {
 	for attempt := 1; ; attempt++ {
 		result, err := read()
 		if _, again := errors.AsType[unsettled](err); !again || attempt == 3 {
@@ -58,10 +58,6 @@ func (r *serverReader) read(ctx context.Context, server endpoints, query snapsho
 	if !query.Consumers {
 		query.Only = nil
 	}
-	return settled(func() (*snapshot.Snapshot, error) { return r.readOnce(ctx, server, query) })
-}
-
-func (r *serverReader) readOnce(ctx context.Context, server endpoints, query snapshot.Query) (*snapshot.Snapshot, error) {
 	var varz wire.Varz
 	err := server.varz(ctx, func(reply io.Reader) (err error) {
 		varz, err = r.decoder.Varz(reply, server.packing())
