@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
+)
+
+// bench is a plan with its load built.
+type bench struct {
+	plan
+	lab    *natslab.Lab
+	loaded *natslab.Loaded
+	binary string
+}
+
+// round is every contender measured in turn, under one kind of traffic.
+type round struct {
+	busy          bool
+	acksPerSecond float64
+	// alone is the servers with no exporter.
+	alone   window
+	results []result
+}
+
+func (b *bench) round(ctx context.Context, busy bool) (r round, err error) {
+	ctx, stop := context.WithCancel(ctx)
+	traffic, ctx := errgroup.WithContext(ctx)
+	defer func() {
+		stop()
+		err = errors.Join(err, traffic.Wait())
+	}()
+	var acked atomic.Uint64
+	if r.busy = busy; busy {
+		streams := int(math.Ceil(b.busyShare * float64(b.loaded.Streams)))
+		traffic.Go(func() error { return b.loaded.Work(ctx, streams, b.cycle, &acked) })
+	}
+	if b.churn > 0 {
+		traffic.Go(func() error { return b.loaded.Churn(ctx, b.churn, b.cycle/2) })
+	}
+
+	began := time.Now()
+	progress("measuring the servers alone")
+	if err := sleep(ctx, b.cycle); err != nil { // for them to finish with what came before
+		return r, err
+	}
+	if r.alone, err = b.watchServers(ctx, func() error { return sleep(ctx, time.Duration(min(b.cycles, 2))*b.cycle) }); err != nil {
+		return r, err
+	}
+	for _, c := range b.contenders() {
+		progress("measuring %s", c.name)
+		result := result{contender: c}
+		result.err = b.measure(ctx, &result)
+		r.results = append(r.results, result)
+	}
+	r.acksPerSecond = float64(acked.Load()) / time.Since(began).Seconds()
+	return r, ctx.Err()
+}
+
+// window is what the servers did over some time.
+type window struct {
+	length, cpu time.Duration
+	// latencies are those of publishes, sorted. There are none unless the plan asks.
+	latencies []time.Duration
+}
+
+// cpuAbove is the CPU that the servers used beyond what they use alone.
+func (w window) cpuAbove(alone window) time.Duration {
+	return w.cpu - time.Duration(float64(alone.cpu)*float64(w.length)/float64(alone.length))
+}
+
+func (b *bench) watchServers(ctx context.Context, during func() error) (w window, err error) {
+	var pids []int
+	for _, server := range b.lab.Servers {
+		pids = append(pids, server.PID())
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var publisher errgroup.Group
+	if b.latency {
+		publisher.Go(func() (err error) {
+			w.latencies, err = b.loaded.TimePublishes(ctx, 5*time.Millisecond)
+			slices.Sort(w.latencies)
+			return err
+		})
+	}
+	began := time.Now()
+	cpu, err := cpuDuring(during, pids...)
+	length := time.Since(began)
+	stop()
+	err = errors.Join(err, publisher.Wait())
+	w.cpu, w.length = cpu, length
+	return w, err
+}
+
+func cpuDuring(do func() error, pids ...int) (time.Duration, error) {
+	before, err := cpuTime(pids...)
+	if err != nil {
+		return 0, err
+	}
+	if err := do(); err != nil {
+		return 0, err
+	}
+	after, err := cpuTime(pids...)
+	return after - before, err
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
