@@ -1,0 +1,116 @@
+package faults
+
+import (
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab/blackbox"
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab/fault"
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab/labtest"
+)
+
+// faultCase is a row of the matrix.
+type faultCase struct {
+	name  string
+	fault fault.Fault
+	// want must all be found. On a version that the fault spares, instead must be.
+	// Unless one of them is of the loss class, no finding may be.
+	want, instead []finding
+	// then checks more, once the harm is done.
+	then func(*cell)
+
+	// core cases run without the slow tag.
+	core  bool
+	needs privilege
+	// exporterDown has the exporter killed before the fault and started after it.
+	exporterDown bool
+	// unprobed switches the store probe off.
+	unprobed bool
+	// needsServers marks what a plain account cannot see: stores, restarts and the replicas' own figures.
+	needsServers bool
+}
+
+type privilege int
+
+const (
+	nothing privilege = iota
+	namespace
+	root
+)
+
+const incidentB = "consumer-ahead"
+
+var cases = []faultCase{
+	{
+		name: "read-only-reset", fault: fault.ReadOnlyReset, needs: namespace, needsServers: true,
+		want:    []finding{streamReset, consumerAhead, storeError("read_only", streamLevel)},
+		instead: []finding{storeError("read_only", streamLevel)},
+	},
+	{name: incidentB, fault: fault.ConsumerAhead, core: true, want: []finding{streamReset, consumerAhead}, then: outlivesTheEvidence},
+
+	{name: "store-read-only", fault: fault.ReadOnlyStore, needs: namespace, needsServers: true, want: []finding{storeError("read_only", streamLevel)}},
+	{name: "store-full", fault: fault.FullStore, needs: namespace, needsServers: true, want: []finding{storeError("no_space", streamLevel)}},
+	{name: "store-denied", fault: fault.DeniedStore, needs: namespace, needsServers: true, want: []finding{storeError("permission", streamLevel)}},
+	{name: "store-removed", fault: fault.RemovedStore, core: true, needsServers: true, want: []finding{storeError("missing", streamLevel)}},
+	{name: "store-frozen", fault: fault.FrozenStore, needs: root, needsServers: true, want: []finding{storeError("hung", afterTimeout)}},
+	{name: "replica-full", fault: fault.FullReplica, needs: namespace, needsServers: true, want: []finding{storeError("no_space", streamLevel)}},
+	{
+		name: "store-full-unprobed", fault: fault.FullStore.Provoked(), needs: namespace, needsServers: true, unprobed: true,
+		want: []finding{storeError("write_error", streamLevel).since("2.14")},
+	},
+	{
+		name: "store-denied-unprobed", fault: fault.DeniedStore.Provoked(), needs: namespace, needsServers: true, unprobed: true,
+		want: []finding{storeError("jetstream_disabled", streamLevel).since("2.10.25")},
+	},
+
+	// From 2.14 the server pulls the consumer back as it boots.
+	{name: "tail-lost", fault: fault.TailLost, needsServers: true, want: []finding{streamReset, consumerAhead.before("2.14")}},
+	{
+		name: "tail-lost-unwatched", fault: unnamed(fault.TailLost), core: true, needsServers: true, exporterDown: true,
+		want: []finding{streamReset, consumerAhead.before("2.14")},
+	},
+	{name: "hole", fault: fault.Hole, core: true, needsServers: true, want: []finding{messagesVanished}, instead: []finding{streamReset}},
+	{name: "block-lost", fault: fault.BlockLost, needsServers: true, want: []finding{messagesVanished}},
+	{name: "block-lost-unwatched", fault: fault.BlockLost, needsServers: true, exporterDown: true, want: []finding{streamRewound}},
+	{name: "volume-wiped", fault: fault.VolumeWiped, core: true, needsServers: true, want: []finding{streamReset}},
+	{name: "stream-gone", fault: fault.StreamGone, core: true, needsServers: true, want: []finding{streamVanished}},
+	{name: "stream-gone-unwatched", fault: fault.StreamGone, needsServers: true, exporterDown: true, want: []finding{streamRewound}},
+	{name: "consumer-gone", fault: fault.ConsumerGone, core: true, needsServers: true, want: []finding{consumerVanished}},
+
+	{name: "replica-hole", fault: fault.ReplicaHole, core: true, needsServers: true, want: []finding{replicaDiverged}},
+	{name: "memory-split", fault: fault.MemorySplit, needsServers: true, want: []finding{replicaDiverged}},
+	{name: "quorum-lost", fault: fault.QuorumLost, want: []finding{noLeader}},
+	{name: "replica-frozen", fault: fault.FrozenReplica, want: []finding{replicaStuck}},
+
+	{name: "mirror-origin-recreated", fault: fault.MirrorOriginRecreated, core: true, want: []finding{originReset}},
+	{name: "source-origin-recreated", fault: fault.SourceOriginRecreated, want: []finding{originReset}},
+	{name: "unread-evicted", fault: fault.UnreadEvicted, core: true, want: []finding{unreadEvicted}, then: countsEvicted},
+}
+
+func unnamed(f fault.Fault) fault.Fault {
+	f.Lab.Unnamed = true
+	return f
+}
+
+var (
+	streamLabels   = blackbox.Labels{"account": natslab.AppAccount, "stream": fault.Stream}
+	consumerLabels = blackbox.Labels{"account": natslab.AppAccount, "stream": fault.Stream, "consumer": fault.Consumer}
+)
+
+// outlivesTheEvidence wants the findings kept once the stream has passed the consumer, through kill -9 too.
+func outlivesTheEvidence(c *cell) {
+	const drift = "nats_jetstream_consumer_sequence_drift"
+	c.exporter.WaitValue(consumerLevel.limit(), drift, consumerLabels, 700)
+	labtest.Must(c.t, fault.Overtake(c.scene))
+	c.killExporter()
+	c.exporter.Start()
+	c.exporter.WaitValue(consumerLevel.limit(), drift, consumerLabels, -200)
+	samples := c.exporter.Scrape()
+	for _, f := range c.wanted() {
+		if !f.in(samples, c.scene.Victim) {
+			c.t.Errorf("%s was forgotten; findings:\n%v", f.check, samples.Violations())
+		}
+	}
+}
+
+func countsEvicted(c *cell) {
+	c.exporter.WaitValue(consumerLevel.limit(), "nats_jetstream_consumer_evicted_messages_total", consumerLabels, fault.Evicted)
+}

@@ -1,0 +1,89 @@
+package faults
+
+import (
+	"maps"
+	"time"
+
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab/blackbox"
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab/fault"
+)
+
+const storeErrorMetric = "nats_jetstream_store_error"
+
+// finding is a series that must turn 1.
+type finding struct {
+	// check names it in the track record.
+	check  string
+	metric string
+	labels blackbox.Labels
+	// blamesVictim wants the damaged server in the server label.
+	blamesVictim bool
+	within       promise
+	// from and until limit it to some versions: from is the first, until the first without it.
+	from, until string
+}
+
+// promise is how long a finding may take, with a poll every 250 ms and at default settings.
+type promise struct{ fast, defaults time.Duration }
+
+var (
+	streamLevel   = promise{10 * time.Second, 5 * time.Second}
+	consumerLevel = promise{10 * time.Second, 20 * time.Second}
+	// A condition counts after a hold of at most 20 polls.
+	afterHold = promise{10*time.Second + 20*250*time.Millisecond, 10*time.Second + 20*15*time.Second}
+	// A hang shows only when a request or a probe times out.
+	afterTimeout = promise{20 * time.Second, 20 * time.Second}
+)
+
+func (p promise) limit() time.Duration {
+	if *defaultsFlag {
+		return p.defaults
+	}
+	return p.fast
+}
+
+func violation(invariant, stream, consumer string, within promise) finding {
+	return finding{check: invariant, metric: blackbox.Violation, within: within, labels: blackbox.Labels{
+		"invariant": invariant, "account": natslab.AppAccount, "stream": stream, "consumer": consumer, "server": "",
+	}}
+}
+
+func storeError(reason string, within promise) finding {
+	return finding{check: "store_error: " + reason, metric: storeErrorMetric, labels: blackbox.Labels{"reason": reason}, blamesVictim: true, within: within}
+}
+
+var (
+	streamReset      = violation("stream_reset", fault.Stream, "", streamLevel)
+	streamRewound    = violation("stream_rewound", fault.Stream, "", streamLevel)
+	streamVanished   = violation("stream_vanished", fault.Stream, "", streamLevel)
+	messagesVanished = violation("messages_vanished", fault.Stream, "", streamLevel)
+	replicaDiverged  = violation("replica_diverged", fault.Stream, "", streamLevel).onVictim()
+	originReset      = violation("origin_reset", fault.Copy, "", streamLevel)
+	consumerAhead    = violation("consumer_ahead", fault.Stream, fault.Consumer, consumerLevel)
+	consumerVanished = violation("consumer_vanished", fault.Stream, fault.Consumer, afterHold)
+	unreadEvicted    = violation("unread_evicted", fault.Stream, fault.Consumer, afterHold)
+	replicaStuck     = violation("replica_stuck", fault.Stream, "", afterHold).onVictim()
+	noLeader         = violation("no_leader", fault.Stream, "", afterHold)
+)
+
+func (f finding) onVictim() finding             { f.blamesVictim = true; return f }
+func (f finding) since(version string) finding  { f.from = version; return f }
+func (f finding) before(version string) finding { f.until = version; return f }
+
+func (f finding) appliesTo(version string) bool {
+	return natslab.AtLeast(version, f.from) && (f.until == "" || !natslab.AtLeast(version, f.until))
+}
+
+func (f finding) selector(victim *natslab.Server) blackbox.Labels {
+	labels := maps.Clone(f.labels)
+	if f.blamesVictim {
+		labels["server"] = victim.Name
+	}
+	return labels
+}
+
+func (f finding) in(samples blackbox.Samples, victim *natslab.Server) bool {
+	value, err := samples.Value(f.metric, f.selector(victim))
+	return err == nil && value == 1
+}

@@ -1,0 +1,5 @@
+//go:build root
+
+package faults
+
+func init() { realRoot = true }

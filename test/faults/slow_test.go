@@ -1,0 +1,5 @@
+//go:build slow
+
+package faults
+
+func init() { slow = true }
