@@ -172,10 +172,12 @@ func (t *accountTarget) locate(ctx context.Context, api jetStreamAPI, domain str
 	connected := api.session.server
 	switch {
 	case len(streams) == 0 && t.host != nil:
-	case len(streams) == 0 && domain != api.session.domain:
-		return streamHost{}, nil
-	case len(streams) == 0: // a leaf node on its own gives its name as its cluster's
-		return streamHost{connected.Cluster, connected.Cluster != "" && connected.Cluster != connected.Name}, nil
+	case len(streams) == 0:
+		// A leaf node on its own gives its name as its cluster's.
+		if domain != api.session.domain || connected.Cluster == connected.Name {
+			return streamHost{}, nil
+		}
+		return streamHost{connected.Cluster, connected.Cluster != ""}, nil
 	case streams[0].Grouped:
 		// In a supercluster, stay with one name for as long as a stream is there.
 		if t.host == nil || !slices.ContainsFunc(streams, func(s wire.StreamInfo) bool { return s.Cluster == t.host.cluster }) {
@@ -193,7 +195,9 @@ func (t *accountTarget) locate(ctx context.Context, api jetStreamAPI, domain str
 		for i := range streams {
 			streams[i].Leader = cmp.Or(info.Leader, connected.Name)
 		}
-		t.host = &streamHost{cluster: info.Cluster}
+		if t.host = new(streamHost); info.Cluster != info.Leader {
+			t.host.cluster = info.Cluster
+		}
 	}
 	return *t.host, nil
 }

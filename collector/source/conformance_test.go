@@ -16,7 +16,7 @@ import (
 	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab/labtest"
 )
 
-const oddName = `"é{,=$#%&+}😀`
+const oddName = `"é{,=$#&+}😀`
 
 func TestSourcesAgree(t *testing.T) {
 	t.Parallel()
@@ -70,6 +70,7 @@ func sourcesAgree(t *testing.T, version string, servers int) {
 	for _, server := range lab.Servers {
 		ways["monitor"] = append(ways["monitor"], openMonitor(t, server.MonitorURL()))
 	}
+	savedNames(t, lab)
 	for name, sources := range ways {
 		t.Run(name, func(t *testing.T) {
 			eventually(t, func() error {

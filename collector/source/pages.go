@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/source/wire"
 )
 
@@ -102,15 +103,10 @@ func (c *census) pages(only []string) (pages []page) {
 
 // agrees reports whether a reply holds exactly the accounts that the census puts on its page.
 func (c *census) agrees(p page, jsz wire.Jsz) bool {
-	count := len(c.accounts)
-	expected := c.accounts[min(p.offset, count):min(p.offset+p.length, count)]
-	if jsz.Total != uint64(count) || len(jsz.Accounts) != len(expected) {
-		return false
-	}
-	for i, account := range expected {
-		if jsz.Accounts[i].ID != account.id {
-			return false
-		}
-	}
-	return true
+	return jsz.Total == uint64(len(c.accounts)) &&
+		slices.EqualFunc(c.on(p), jsz.Accounts, func(want accountSize, got snapshot.Account) bool { return want.id == got.ID })
+}
+
+func (c *census) on(p page) []accountSize {
+	return c.accounts[min(p.offset, len(c.accounts)):min(p.offset+p.length, len(c.accounts))]
 }

@@ -28,9 +28,9 @@ const (
 	pingPause = 200 * time.Millisecond
 	// gatherQuiet ends the first roll call, once no new server has answered for so long.
 	gatherQuiet = 300 * time.Millisecond
-	// absentAfter is how long a server may leave pings unanswered and still be listed.
-	absentAfter = 10 * time.Second
-	maxServers  = 10_000
+	// A server is no longer listed once it has been silent for so long, and through so many pings.
+	absentAfter, absentPings = 10 * time.Second, 5
+	maxServers               = 10_000
 )
 
 // roster keeps track of a system's servers. Answers to its pings come in the background,
@@ -100,11 +100,6 @@ func (r *roster) ping(s *session) {
 	}
 	r.round++
 	r.pinged = now
-	for _, server := range r.servers {
-		if server.unansweredSince.IsZero() {
-			server.unansweredSince = now
-		}
-	}
 	replyTo := r.inbox + "." + strconv.FormatUint(r.round, 10)
 	r.mu.Unlock()
 	_ = s.conn.PublishRequest(pingSubject, replyTo, []byte(pingBody)) // a lost ping is followed by another
@@ -167,7 +162,7 @@ func (r *roster) targets(s *session) (targets []Target, err error) {
 	defer r.ping(s)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.DeleteFunc(r.servers, func(_ string, server *systemTarget) bool { return server.absent(r.pinged) })
+	maps.DeleteFunc(r.servers, func(_ string, server *systemTarget) bool { return server.absent(r.round) })
 	for _, server := range r.servers {
 		targets = append(targets, server)
 	}

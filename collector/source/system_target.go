@@ -35,10 +35,10 @@ type systemTarget struct {
 
 	// run is read. Another that answers to the same name is next, and takes over only once
 	// run is known to be gone: to mix two servers would look like a loss.
-	run, next       run
-	abort           context.CancelCauseFunc // of the read in progress
-	unansweredSince time.Time
-	sharedUntil     time.Time
+	run, next   run
+	abort       context.CancelCauseFunc // of the read in progress
+	heardAt     time.Time
+	sharedUntil time.Time
 }
 
 // run is one start of a server, and the latest ping that it answered.
@@ -49,7 +49,7 @@ type run struct {
 
 // heard notes an answer to a ping, and reports whether it came from a run not known before.
 func (t *systemTarget) heard(id string, round uint64) (news bool) {
-	t.unansweredSince = time.Time{}
+	t.heardAt = time.Now()
 	switch {
 	case t.run.id == "" || id == t.run.id:
 		news = t.run.id == ""
@@ -74,8 +74,8 @@ func (t *systemTarget) succeed() {
 	}
 }
 
-func (t *systemTarget) absent(lastPing time.Time) bool {
-	return !t.unansweredSince.IsZero() && lastPing.Sub(t.unansweredSince) > absentAfter
+func (t *systemTarget) absent(round uint64) bool {
+	return time.Since(t.heardAt) > absentAfter && round > max(t.run.round, t.next.round)+absentPings
 }
 
 func (t *systemTarget) Address() string { return t.address }

@@ -137,10 +137,9 @@ func TestLeafWithItsOwnDomain(t *testing.T) {
 	near := openNATS(t, config.NATS{URL: hub.URL(documentedAppUser), Domain: "hub"})
 	far := openNATS(t, config.NATS{URL: hub.URL(natslab.AppUser), Domain: "edge"})
 	read := readOne(t, far, everything)
-	if wantFilled(t, read, "S", 2); findStream(read, "H") != nil || read.JetStream.Domain != "edge" || read.JetStream.Clustered || findStream(read, "S").Leader != "leaf1" {
+	if wantFilled(t, read, "S", 2); findStream(read, "H") != nil || read.JetStream.Domain != "edge" || read.JetStream.Clustered || read.Server.Cluster != "" || findStream(read, "S").Leader != "leaf1" {
 		t.Errorf("the leaf's domain is %+v", read)
 	}
-	t.Logf("%+v %+v", read.Server.Cluster, readOne(t, openMonitor(t, leaf.Servers[0].MonitorURL()), everything).Server.Cluster)
 	if findStream(readOne(t, near, everything), "H") == nil || near.Name() == far.Name() {
 		t.Errorf("%s does not show the hub", near.Name())
 	}

@@ -22,6 +22,7 @@ const (
 	ErrCutShort  Error = "the reply is cut short"
 	ErrHTML      Error = "the reply is HTML, not JSON"
 	ErrNotJSON   Error = "the reply is not valid JSON"
+	ErrTrailing  Error = "the reply goes on after its one JSON object"
 	ErrWrongType Error = "the reply is JSON, but not of the shape that nats-server sends"
 )
 
@@ -48,7 +49,7 @@ func (s *scanner) scan(r io.Reader, read func()) error {
 	read()
 	if s.err == nil {
 		if _, err := s.tokens.ReadToken(); err != io.EOF {
-			s.fail(ErrNotJSON)
+			s.fail(ErrTrailing)
 		}
 	}
 	if s.input.err != nil && !errors.Is(s.input.err, io.ErrUnexpectedEOF) {
