@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/go-kit/log"
 
 	"github.com/jetstream-exporter/jetstream-exporter/collector/config"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/poll"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/report"
+	"github.com/jetstream-exporter/jetstream-exporter/internal/check"
 )
 
 // checkOnce keeps no state and opens no port, so it disturbs no running exporter.
@@ -26,8 +28,7 @@ func checkOnce(ctx context.Context, flags *config.Flags, files []string, asJSON 
 	if err != nil {
 		return exitUnknown, err
 	}
-	_ = found
-	return exitUnknown, fmt.Errorf("not wired") // TODO(wire): return check.Write(os.Stdout, found, asJSON)
+	return check.Write(os.Stdout, found, asJSON)
 }
 
 func checkConfig(path string) error {

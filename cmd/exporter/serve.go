@@ -19,6 +19,7 @@ import (
 	"github.com/jetstream-exporter/jetstream-exporter/collector"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/config"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/poll"
+	"github.com/jetstream-exporter/jetstream-exporter/internal/web"
 )
 
 // drainFor is how long requests under way may take to finish at a stop.
@@ -84,7 +85,7 @@ func (f serviceFlags) routes(poller *poll.Poller, reloads *reloader, logger log.
 	registry.MustRegister(reloads.successful, reloads.timestamp)
 
 	mux := http.NewServeMux()
-	// TODO(wire): mux.Handle("/", web.NewHandler(poller.Latest))
+	mux.Handle("/", web.NewHandler(poller.Latest))
 	mux.Handle("GET /metrics", collector.NewHandler(poller.Latest, registry, logger))
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "Healthy\n") })
 	// Ready does not wait for NATS: an exporter that is not scraped cannot say that NATS is down.
