@@ -13,7 +13,8 @@ import (
 
 // Label is one extra label of an object's series.
 type Label struct {
-	Name, Value string
+	Name  string `json:"name"`
+	Value string `json:"value"`
 }
 
 // ReservedLabels are names that metadata may not take: the exporter's own, and those that

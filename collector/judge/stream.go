@@ -156,7 +156,7 @@ func (j *Judge) lineUp(s *stream) {
 	if teller != nil && teller.Config == nil && j.Saved {
 		s.config, s.configCreated = &snapshot.StreamConfig{Retention: snapshot.Limits, Replicas: len(teller.Peers) + 1}, teller.Created
 	}
-	if teller != nil && teller.Config != nil && teller.Config != s.config {
+	if teller != nil && teller.Config != nil {
 		if s.config == nil || !maps.Equal(s.config.Metadata, teller.Config.Metadata) {
 			s.treatedUnder = nil
 		}

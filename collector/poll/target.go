@@ -44,6 +44,8 @@ type target struct {
 	latest, consumers *snapshot.Snapshot
 	err               string
 	errors            uint64
+	// consumersFail keeps err standing while only the reads of streams succeed.
+	consumersFail bool
 }
 
 func newTarget() *target { return &target{streamsOwed: true, consumersOwed: true} }
@@ -67,7 +69,7 @@ func (t *target) plan(cfg *config.Config) (query snapshot.Query, at time.Time, w
 		return query, at, true
 	case t.streamsOwed:
 		at, wanted = t.streamReads.next(), true
-	case t.want.Streams && t.err == "":
+	case t.want.Streams && t.latest != nil:
 		at, wanted = t.streamReads.reread(), true
 	}
 
@@ -133,10 +135,16 @@ func (t *target) end(snap *snapshot.Snapshot, err error) {
 	if err != nil {
 		t.latest, t.consumers, t.err = nil, nil, err.Error()
 		t.errors++
-		t.consumersOwed = true
+		t.consumersOwed, t.consumersFail = true, t.query.Consumers
+		if !t.query.Consumers {
+			// It is down, not slow, and is wanted as soon as it is back.
+			t.streamReads.took, t.consumerReads.took = [2]time.Duration{}, [2]time.Duration{}
+		}
 		return
 	}
-	t.err = ""
+	if t.consumersFail = t.consumersFail && !t.query.Consumers; !t.consumersFail {
+		t.err = ""
+	}
 	if t.query.Only == nil {
 		// A server that has finished booting has consumers to show.
 		t.consumersOwed = t.consumersOwed || t.latest != nil && t.latest.Health.State == snapshot.HealthNotReady && snap.Health.State != snapshot.HealthNotReady
@@ -152,8 +160,10 @@ func (t *target) end(snap *snapshot.Snapshot, err error) {
 
 // awaited reports whether a round should wait for this target's answer.
 func (t *target) awaited(now time.Time) bool {
-	first := t.latest == nil && t.errors == 0 && !t.busy
-	return first || t.busy && t.err == "" && !t.overdue(now)
+	if t.latest == nil {
+		return t.errors == 0 && !t.overdue(now)
+	}
+	return t.busy && !t.overdue(now)
 }
 
 // overdue reports whether the read under way is taking much longer than those before.

@@ -1,0 +1,147 @@
+package judge_test
+
+import (
+	"fmt"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/jetstream-exporter/jetstream-exporter/collector/invariant"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
+)
+
+func behind(seq, pending uint64) snapshot.Consumer {
+	c := at(seq)
+	c.Pending = pending
+	return c
+}
+
+func TestConsumers(t *testing.T) {
+	file := streamConfig{}
+	waiting := behind(50, 50)
+	waiting.Waiting = 1
+	with := func(c snapshot.Consumer, config snapshot.ConsumerConfig, then func(*world)) func(*world) {
+		return seen(file, func(w *world) { w.consume(c, config); w.watch(2 * time.Second); then(w) })
+	}
+	nothing := func(*world) {}
+	gone := func(w *world) { w.each(orders, func(s *snapshot.Stream) { s.Consumers = nil }) }
+	tell(t, []story{
+		{"set to start in the future", 1, with(snapshot.Consumer{Delivered: snapshot.Position{Stream: 999}, AckFloor: snapshot.Position{Stream: 999}}, durable, nothing), nil},
+		{"torn in every reply", 1, seen(file, func(w *world) {
+			last := uint64(100)
+			w.between = func() { w.set(orders, w.holding(1, last)) }
+			w.watch(time.Minute, func() { last += 5; w.consume(at(last), durable) })
+		}), nil},
+		{"a waiting client gets nothing", 1, with(waiting, durable, nothing), ids("consumer_stalled")},
+		{"a waiting client of a rate-limited consumer", 1, with(waiting, snapshot.ConsumerConfig{Durable: true, Throttled: true}, nothing), nil},
+		{"paused", 1, with(waiting, durable, func(w *world) { w.copyOn(0).Consumers[0].Paused = true }), nil},
+		{"nothing pending with messages ahead", 1, with(at(50), durable, nothing), ids("pending_miscounted")},
+		{"an ack floor past delivered", 1, with(behind(50, 50), durable, func(w *world) { w.copyOn(0).Consumers[0].AckFloor.Stream = 70 }), ids("state_impossible")},
+		{"a poison message", 1, with(at(100), durable, func(w *world) {
+			c := &w.copyOn(0).Consumers[0]
+			c.AckPending, c.Redelivered = 1, 1
+			w.watch(pastEveryHold, func() { c.Delivered.Consumer++; c.Delivered.At = w.time() })
+		}), ids("ack_floor_stuck")},
+		{"reset to an earlier sequence", 1, with(at(100), durable, func(w *world) {
+			c := behind(20, 80)
+			c.Delivered.Consumer = 0
+			w.consume(c, durable)
+		}), nil},
+		{"made again across a restart", 1, with(at(100), durable, func(w *world) {
+			w.restart()
+			w.consume(behind(0, 100), durable)
+			w.copyOn(0).Consumers[0].Created = w.time()
+		}), nil},
+		{"deleted", 1, with(at(100), durable, gone), nil},
+		{"gone after a restart", 1, with(at(100), durable, func(w *world) { w.restart(); gone(w) }), ids("consumer_vanished")},
+		{"gone after a restart, with the exporter down", 1, with(at(100), durable, func(w *world) {
+			w.restart()
+			gone(w)
+			w.restartExporter()
+		}), ids("consumer_vanished")},
+		{"in memory, and gone after a restart", 1, with(at(100), snapshot.ConsumerConfig{Durable: true, Memory: true}, func(w *world) {
+			w.restart()
+			gone(w)
+		}), nil},
+	})
+}
+
+func TestDriftIsExactAndPositiveOnlyWhenConfirmed(t *testing.T) {
+	w := newWorld(1)
+	w.place(orders, streamConfig{}, w.holding(math.MaxUint64-100, math.MaxUint64-1))
+	w.consume(at(math.MaxUint64), durable)
+	w.poll()
+	if drift := w.report.Streams[0].Consumers[0].Drift; drift != 0 || w.verdicts(&invariant.ConsumerAhead)[invariant.Unknown] != 1 {
+		t.Errorf("after one look: drift %v, verdicts %v", drift, w.verdicts(&invariant.ConsumerAhead))
+	}
+	w.watch(4 * time.Second)
+	if drift := w.report.Streams[0].Consumers[0].Drift; drift != 1 || w.finding(t, "consumer_ahead").Evidence.Size != 1 {
+		t.Errorf("drift %v, found %+v", drift, w.found)
+	}
+}
+
+func TestEvictedCount(t *testing.T) {
+	filtered := snapshot.ConsumerConfig{Durable: true, Filters: []string{"orders.eu"}}
+	for name, c := range map[string]struct {
+		config snapshot.ConsumerConfig
+		then   func(w *world)
+		want   uint64
+	}{
+		"idle":          {durable, func(w *world) { w.set(orders, w.holding(501, 600)); w.consume(behind(40, 100), durable) }, 460},
+		"gap erased":    {durable, func(w *world) { w.set(orders, w.holding(501, 600)); w.consume(pulled(600, 140), durable) }, 460},
+		"kept up":       {durable, func(w *world) { w.set(orders, w.holding(501, 600)); w.consume(at(600), durable) }, 0},
+		"purged":        {durable, func(w *world) { w.set(orders, w.holding(101, 100)); w.consume(pulled(100, 40), durable) }, 0},
+		"filter missed": {filtered, func(w *world) { w.set(orders, w.holding(51, 150)); w.consume(behind(40, 60), filtered) }, 0},
+		"filter hit":    {filtered, func(w *world) { w.set(orders, w.holding(501, 600)); w.consume(behind(40, 0), filtered) }, 60},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(1)
+			w.place(orders, streamConfig{MaxMessages: 100}, w.holding(1, 100))
+			w.consume(behind(40, 60), c.config)
+			w.poll()
+			c.then(w)
+			w.watch(5 * time.Second)
+			if got := w.report.Streams[0].Consumers[0].Evicted; got != c.want || (len(w.found) == 1) != (c.want > 0) {
+				t.Errorf("evicted %d, want %d; found %+v", got, c.want, w.found)
+			}
+		})
+	}
+}
+
+// pulled is a consumer that got to a sequence with fewer deliveries than that.
+func pulled(seq, deliveries uint64) snapshot.Consumer {
+	c := at(seq)
+	c.Delivered.Consumer = deliveries
+	return c
+}
+
+// BenchmarkChecks times one cycle at 100,000 busy consumers: lining up, every check, the marks and the report.
+func BenchmarkChecks(b *testing.B) {
+	w := newWorld(1)
+	for s := range 1000 {
+		key := fmt.Sprint("APP/S", s)
+		w.place(key, streamConfig{MaxMessages: 1 << 40}, w.holding(1, 1<<30))
+		for c := range 100 {
+			consumer := behind(1, 1<<30-1)
+			consumer.Name, consumer.Config, consumer.Waiting = fmt.Sprint("worker-", c), &durable, 1
+			w.nodes[0].streams[key].Consumers = append(w.nodes[0].streams[key].Consumers, consumer)
+		}
+	}
+	w.poll()
+	w.aroundJudge = func(judge func()) { b.StartTimer(); judge(); b.StopTimer() }
+	b.ReportAllocs()
+	b.ResetTimer()
+	b.StopTimer()
+	for range b.N {
+		for _, s := range w.nodes[0].streams {
+			for i := range s.Consumers {
+				c := &s.Consumers[i]
+				c.Delivered.Stream, c.Delivered.Consumer, c.Pending = c.Delivered.Stream+1, c.Delivered.Consumer+1, c.Pending-1
+			}
+		}
+		w.poll()
+	}
+	if held := w.verdicts(&invariant.ConsumerAhead)[invariant.Holds]; held != 100_000 {
+		b.Fatalf("%d consumers were checked", held)
+	}
+}

@@ -1,0 +1,99 @@
+package judge_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
+)
+
+func (w *world) copyOn(i int) *snapshot.Stream { return w.nodes[i].streams[orders] }
+
+func TestReplicas(t *testing.T) {
+	file := streamConfig{}
+	tell(t, []story{
+		{"a hole in one replica of a busy stream", 3, seen(file, func(w *world) {
+			last := uint64(100)
+			w.watch(20*time.Second, func() {
+				last += 100
+				for i := range w.nodes {
+					w.copyOn(i).State = w.holding(1, last-uint64(i))
+				}
+				w.copyOn(2).State.Messages -= 40
+			})
+			w.set(orders, w.holding(1, last))
+		}), ids("replica_diverged")},
+		{"equal counts over different histories", 3, seen(streamConfig{Memory: true}, func(w *world) { w.copyOn(2).State.LastTime++ }), ids("replica_diverged")},
+		{"one server's clock expires messages a minute early", 3, seen(streamConfig{MaxAge: time.Minute}, func(w *world) {
+			w.nodes[2].skew = time.Minute
+			w.copyOn(2).State.First, w.copyOn(2).State.Messages = 101, 0
+			w.watch(time.Minute)
+			w.set(orders, w.copyOn(2).State)
+		}), nil},
+		{"a follower that missed a purge and is not current", 3, seen(file, func(w *world) {
+			w.copyOn(0).State, w.copyOn(1).State = w.holding(101, 100), w.holding(101, 100)
+			w.copyOn(0).Peers[1].Current = false
+		}), nil},
+		{"a follower that catches up slowly", 3, seen(file, func(w *world) {
+			var last uint64
+			w.watch(99*time.Second, func() { last++; w.copyOn(2).State = w.holding(1, last) })
+			w.copyOn(2).State = w.copyOn(0).State
+		}), nil},
+		{"a follower that stands still and is called current", 3, seen(file, func(w *world) {
+			w.copyOn(0).State, w.copyOn(1).State = w.holding(1, 200), w.holding(1, 200)
+		}), ids("replica_stuck")},
+		{"two leaders", 3, seen(file, func(w *world) { w.copyOn(2).Leader = "n3" }), ids("leaders_disagree")},
+		{"no leader, and none for its consumer", 3, seen(file, func(w *world) { w.lead(orders, ""); w.consume(at(100), durable) }), ids("no_leader")},
+		{"a server of the meta group is down", 3, func(w *world) { w.poll(); w.nodes[2].down = true }, ids("meta_peers_missing")},
+		{"more messages than sequences", 1, seen(file, func(w *world) { w.copyOn(0).State.Messages = 101 }), ids("state_impossible")},
+		{"drained, with first equal to last", 1, seen(file, func(w *world) { w.copyOn(0).State.First, w.copyOn(0).State.Messages = 100, 0 }), nil},
+	})
+}
+
+func TestBlameNeedsAMajorityOfAllMembers(t *testing.T) {
+	for blamed, happens := range map[string]func(w *world){
+		"n3": func(w *world) { w.copyOn(2).State.Messages = 60 },
+		"n1": func(w *world) { w.copyOn(0).State.Messages = 60 },
+		"":   func(w *world) { w.copyOn(1).State.Messages, w.nodes[2].down = 60, true },
+	} {
+		w := newWorld(3)
+		seen(streamConfig{}, happens)(w)
+		w.watch(15 * time.Second)
+		w.expect(t, "replica_diverged")
+		if len(w.found) != 1 || w.found[0].Server != blamed || w.found[0].Evidence.Size != 40 {
+			t.Errorf("want %q blamed for 40 messages, found %+v", blamed, w.found)
+		}
+	}
+}
+
+func TestMirrorsAndSources(t *testing.T) {
+	file := streamConfig{}
+	copied := func(link snapshot.Link, then func(*world, *snapshot.Stream)) func(*world) {
+		return seen(file, func(w *world) {
+			link.Name = "ORDERS"
+			s := w.copy("APP/COPY", link, w.holding(1, 100))
+			w.watch(3 * time.Second)
+			then(w, s)
+		})
+	}
+	tell(t, []story{
+		{"a mirror's origin is recreated", 1, copied(snapshot.Link{Mirror: true}, func(w *world, _ *snapshot.Stream) { w.remake(10) }), ids("origin_reset")},
+		{"a source's origin is recreated", 1, copied(snapshot.Link{}, func(w *world, _ *snapshot.Stream) { w.remake(10) }), ids("origin_reset")},
+		{"a source starts over when it reconnects", 1, copied(snapshot.Link{Seq: 100}, func(w *world, s *snapshot.Stream) {
+			w.remake(10)
+			w.watch(40*time.Second, func() { s.Links[0].Active += time.Second })
+			s.Links[0], s.State = snapshot.Link{Name: "ORDERS", Seq: 10}, w.holding(1, 110)
+		}), nil},
+		{"a busy mirror that is read after its origin", 1, copied(snapshot.Link{Mirror: true}, func(w *world, s *snapshot.Stream) {
+			last := uint64(100)
+			w.watch(time.Minute, func() { last += 50; w.set(orders, w.holding(1, last)); s.State = w.holding(1, last+3) })
+			w.set(orders, s.State)
+		}), nil},
+		{"a filtered source with nothing to copy", 1, copied(snapshot.Link{Filter: "orders.eu"}, func(w *world, _ *snapshot.Stream) { w.cutTo(500) }), nil},
+		{"a mirror whose origin expired what it lacks", 1, copied(snapshot.Link{Mirror: true}, func(w *world, _ *snapshot.Stream) {
+			w.set(orders, w.holding(201, 200))
+		}), nil},
+		{"a mirror that stands still", 1, copied(snapshot.Link{Mirror: true}, func(w *world, _ *snapshot.Stream) { w.cutTo(500) }), ids("mirror_stalled")},
+		{"a source that reports an error", 1, copied(snapshot.Link{Error: "stream not found"}, func(*world, *snapshot.Stream) {}), ids("mirror_stalled")},
+	})
+}

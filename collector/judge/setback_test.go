@@ -1,0 +1,206 @@
+package judge_test
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/jetstream-exporter/jetstream-exporter/collector/judge"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/report"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
+)
+
+// seen starts a story with a stream of 100 messages that the exporter has read.
+func seen(config streamConfig, then func(w *world)) func(*world) {
+	return func(w *world) {
+		if w.metaSize > 0 && config.Replicas == 0 {
+			config.Replicas = 3
+		}
+		w.place(orders, config, w.holding(1, 100))
+		w.watch(3 * time.Second)
+		then(w)
+	}
+}
+
+// cutTo leaves the messages up to last as they were.
+func (w *world) cutTo(last uint64) {
+	w.each(orders, func(s *snapshot.Stream) { s.State.Last, s.State.Messages = last, last })
+}
+
+func (w *world) punch(holes uint64) {
+	w.each(orders, func(s *snapshot.Stream) { s.State.Messages -= holes })
+}
+
+func (w *world) remake(last uint64) {
+	w.now = w.now.Add(10 * time.Millisecond)
+	w.place(orders, streamConfig{Replicas: len(w.nodes)}, w.holding(1, last))
+}
+
+func TestWhenTheLastSequenceFalls(t *testing.T) {
+	file := streamConfig{}
+	tell(t, []story{
+		{"recreated while the server stayed up", 1, seen(file, func(w *world) { w.remake(5) }), nil},
+		{"recreated with the clock set back", 1, seen(file, func(w *world) {
+			w.remake(5)
+			w.each(orders, func(s *snapshot.Stream) { s.Created = s.Created.Add(-time.Hour) })
+		}), nil},
+		{"recreated just before a restart", 1, seen(file, func(w *world) { w.remake(5); w.restart() }), nil},
+		{"deleted, then made again after a restart", 1, seen(file, func(w *world) {
+			w.remove(orders)
+			w.poll()
+			w.restart()
+			w.remake(5)
+		}), nil},
+		{"recreated while one replica restarted", 3, seen(file, func(w *world) { w.restart(w.nodes[0]); w.remake(5) }), nil},
+		{"restored", 1, seen(file, func(w *world) { w.cutTo(50) }), ids("stream_rewound")},
+		{"deleted, and restored after a restart", 1, seen(file, func(w *world) {
+			backup := w.nodes[0].streams[orders]
+			w.remove(orders)
+			w.poll()
+			w.restart()
+			w.watch(5 * time.Second)
+			w.nodes[0].streams[orders] = backup
+			w.cutTo(50)
+		}), ids("stream_rewound")},
+		{"fell with a consumer ahead", 1, seen(file, func(w *world) { w.consume(at(100), durable); w.cutTo(50) }), ids("consumer_ahead", "stream_reset")},
+		{"fell on a failing store", 1, seen(file, func(w *world) { w.nodes[0].storeError = report.ReadOnly; w.cutTo(50) }), ids("stream_reset")},
+		{"fell to 0", 1, seen(file, func(w *world) { w.set(orders, snapshot.State{}) }), ids("stream_reset")},
+		{"tail lost", 1, seen(file, func(w *world) { w.restart(); w.cutTo(50) }), ids("stream_reset")},
+		{"tail lost while the exporter was down", 1, seen(file, func(w *world) { w.restart(); w.cutTo(50); w.restartExporter() }), ids("stream_reset")},
+		{"tail lost after a restart moved the time of creation", 1, seen(file, func(w *world) {
+			w.restart()
+			moved := w.time()
+			w.watch(3 * time.Second)
+			w.restart()
+			w.each(orders, func(s *snapshot.Stream) { s.Created = moved })
+			w.cutTo(50)
+		}), ids("stream_reset")},
+		{"time of creation moved, unwatched, with nothing lost", 1, seen(file, func(w *world) {
+			w.restart()
+			w.each(orders, func(s *snapshot.Stream) { s.Created = w.time() })
+			w.restart()
+			w.restartExporter()
+		}), nil},
+		{"wiped and made again", 1, seen(file, func(w *world) { w.restart(); w.remake(5) }), ids("stream_reset")},
+		{"wiped, made again and already past the old mark", 3, seen(file, func(w *world) { w.restart(); w.remake(500) }), ids("stream_reset")},
+		{"emptied by a crash and already past the old mark", 3, seen(file, func(w *world) {
+			w.restart()
+			w.set(orders, w.holding(1, 500))
+		}), ids("stream_reset")},
+		{"seen below the old mark only once", 3, seen(file, func(w *world) {
+			w.restart()
+			w.set(orders, w.holding(1, 30))
+			w.poll()
+			w.set(orders, w.holding(400, 500))
+		}), ids("stream_reset")},
+		{"made again while the exporter was down", 1, seen(file, func(w *world) {
+			w.restart()
+			w.remake(5)
+			w.now = w.now.Add(time.Second)
+			w.restartExporter()
+		}), ids("stream_rewound")},
+		{"a memory stream after a restart", 3, seen(streamConfig{Memory: true}, func(w *world) {
+			w.restart()
+			w.set(orders, snapshot.State{})
+		}), ids("stream_rewound")},
+		{"a new leader that replays its log slowly", 3, seen(file, func(w *world) {
+			w.restart()
+			var last uint64
+			w.watch(50*time.Second, func() { last += 2; w.cutTo(last) })
+			w.cutTo(100)
+		}), nil},
+		{"a booting server that names itself leader", 3, seen(file, func(w *world) {
+			w.restart(w.nodes[2])
+			booting := w.nodes[2].streams[orders]
+			booting.Leader, booting.Peers, booting.State = "n3", nil, snapshot.State{}
+			w.watch(20 * time.Second)
+			booting.State = w.nodes[0].streams[orders].State
+			w.lead(orders, "n1")
+		}), nil},
+		{"a deposed leader that still claims", 3, seen(file, func(w *world) {
+			w.lead(orders, "n2")
+			deposed := w.nodes[0].streams[orders]
+			deposed.Leader = "n1"
+			w.nodes[1].streams[orders].State, w.nodes[2].streams[orders].State = w.holding(1, 200), w.holding(1, 200)
+			w.poll()
+			w.nodes[1].down = true
+			w.watch(20 * time.Second)
+			w.nodes[1].down = false
+			w.set(orders, w.holding(1, 200))
+			w.lead(orders, "n2")
+		}), nil},
+		{"at 0 with the time of a last message, never seen before", 1, func(w *world) {
+			w.place(orders, file, snapshot.State{LastTime: w.time()})
+		}, ids("stream_reset")},
+		{"one lower at the top of uint64", 1, func(w *world) {
+			w.place(orders, file, w.holding(math.MaxUint64-10, math.MaxUint64))
+			w.poll()
+			w.restart()
+			w.each(orders, func(s *snapshot.Stream) { s.State.Last--; s.State.Messages-- })
+		}, ids("stream_reset")},
+	})
+}
+
+func TestWhenAStreamGoes(t *testing.T) {
+	file := streamConfig{}
+	tell(t, []story{
+		{"deleted", 1, seen(file, func(w *world) { w.remove(orders) }), nil},
+		{"deleted while one replica restarted", 3, seen(file, func(w *world) { w.restart(w.nodes[0]); w.remove(orders) }), nil},
+		{"gone after a restart", 1, seen(file, func(w *world) { w.restart(); w.remove(orders) }), ids("stream_vanished")},
+		{"deleted just before a restart, by the advisory", 1, seen(file, func(w *world) {
+			deleted := snapshot.Advisory{Kind: snapshot.StreamDeleted, Account: "APP", Stream: "ORDERS"}
+			w.advisories = []judge.Advisories{{Source: w.nodes[0].address, Counts: map[snapshot.Advisory]uint64{deleted: 1}}}
+			w.restart()
+			w.remove(orders)
+		}), nil},
+		{"missing from a server that boots slowly", 1, seen(file, func(w *world) {
+			n := w.nodes[0]
+			kept := n.streams
+			w.restart()
+			n.health, n.streams = snapshot.HealthNotReady, nil
+			w.watch(time.Minute)
+			n.health, n.streams = snapshot.HealthOK, kept
+		}), nil},
+		{"gone while the exporter was down", 1, seen(file, func(w *world) {
+			w.restart()
+			w.remove(orders)
+			w.restartExporter()
+		}), ids("stream_rewound")},
+		{"a lone copy, gone while the rest of the cluster stayed up", 3, seen(streamConfig{Replicas: 1}, func(w *world) {
+			w.restart(w.nodes[0])
+			w.remove(orders)
+		}), ids("stream_rewound")},
+		{"a memory stream", 1, seen(streamConfig{Memory: true}, func(w *world) { w.restart(); w.remove(orders) }), ids("stream_rewound")},
+		{"its server is down", 1, seen(file, func(w *world) { w.nodes[0].down = true }), nil},
+	})
+}
+
+func TestWhenMessagesGoAcrossARestart(t *testing.T) {
+	file := streamConfig{}
+	subjects := func(w *world, n uint64) { w.each(orders, func(s *snapshot.Stream) { s.State.Subjects = n }) }
+	tell(t, []story{
+		{"a hole", 1, seen(file, func(w *world) { w.restart(); w.punch(50) }), ids("messages_vanished")},
+		{"a hole, and more published", 1, seen(file, func(w *world) {
+			w.restart()
+			w.cutTo(400)
+			w.punch(50)
+		}), ids("messages_vanished")},
+		{"deletes with no restart", 1, seen(file, func(w *world) { w.punch(50) }), nil},
+		{"a purge", 1, seen(file, func(w *world) { w.set(orders, w.holding(101, 100)); w.restart() }), nil},
+		{"emptied though purges and deletes are denied", 1, seen(streamConfig{DenyDelete: true, DenyPurge: true}, func(w *world) {
+			w.set(orders, w.holding(101, 100))
+			w.restart()
+		}), ids("messages_vanished")},
+		{"one delete", 1, seen(file, func(w *world) { w.punch(1); w.restart() }), ids("stream_rewound")},
+		{"a purged subject", 1, seen(file, func(w *world) {
+			subjects(w, 2)
+			w.poll()
+			subjects(w, 1)
+			w.punch(50)
+			w.restart()
+		}), ids("stream_rewound")},
+		{"a hole while the exporter was down", 1, seen(file, func(w *world) { w.restart(); w.punch(50); w.restartExporter() }), ids("stream_rewound")},
+		{"keys overwritten", 1, seen(streamConfig{MaxPerSubject: 1}, func(w *world) { w.cutTo(150); w.punch(50); w.restart() }), nil},
+		{"acknowledged", 1, seen(streamConfig{Retention: snapshot.WorkQueue}, func(w *world) { w.punch(50); w.restart() }), nil},
+	})
+}
