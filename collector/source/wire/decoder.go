@@ -14,9 +14,11 @@ import (
 type Decoder struct {
 	scanner
 
-	names           memo[string, string]
-	streamConfigs   memo[uint64, namedConfig]
-	consumerConfigs memo[uint64, *snapshot.ConsumerConfig]
+	// names holds recent ones by their hash. A map of all would cost more, in time and
+	// in memory, than the copies that it saves.
+	names           [4096]string
+	streamConfigs   memo[namedConfig]
+	consumerConfigs memo[*snapshot.ConsumerConfig]
 
 	// Lists grow here and are then copied at their exact size.
 	streams   []snapshot.Stream
@@ -27,7 +29,6 @@ type Decoder struct {
 
 // Tidy is called between polls. It forgets what is left of objects that have gone.
 func (d *Decoder) Tidy() {
-	d.names.tidy()
 	d.streamConfigs.tidy()
 	d.consumerConfigs.tidy()
 	d.consumers = nil
@@ -48,32 +49,30 @@ func (d *Decoder) name() string {
 		d.fail(overLimit(MaxNameBytes, "bytes in a name"))
 		return ""
 	}
-	d.names.uses++
-	name, known := d.names.values[string(text)]
-	if !known {
-		name = string(text)
-		d.names.put(name, name)
+	slot := &d.names[maphash.Bytes(seed, text)%uint64(len(d.names))]
+	if *slot != string(text) {
+		*slot = string(text)
 	}
-	return name
+	return *slot
 }
 
 // memo keeps values for reuse, and stays within twice the size that its largest poll needed.
-type memo[K comparable, V any] struct {
-	values     map[K]V
+type memo[V any] struct {
+	values     map[uint64]V
 	uses, peak int
 }
 
-func (m *memo[K, V]) put(key K, value V) {
+func (m *memo[V]) put(key uint64, value V) {
 	if m.values == nil {
-		m.values = map[K]V{}
+		m.values = map[uint64]V{}
 	}
 	m.values[key] = value
 }
 
-func (m *memo[K, V]) tidy() {
+func (m *memo[V]) tidy() {
 	m.peak, m.uses = max(m.peak, m.uses), 0
 	if len(m.values) > 2*m.peak {
-		*m = memo[K, V]{}
+		*m = memo[V]{}
 	}
 }
 
@@ -81,7 +80,7 @@ var seed = maphash.MakeSeed()
 
 // shared parses raw unless the same text was parsed before. It keeps a 64-bit hash in place
 // of the text, which at a kilobyte a stream would outweigh all else.
-func shared[W interface{ convert() V }, V any](s *scanner, m *memo[uint64, V], raw []byte) V {
+func shared[W interface{ convert() V }, V any](s *scanner, m *memo[V], raw []byte) V {
 	m.uses++
 	key := maphash.Bytes(seed, raw)
 	value, known := m.values[key]

@@ -134,10 +134,19 @@ func (s *scanner) more(end jsontext.Kind) bool {
 func (s *scanner) fields() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		if s.open('{') {
-			for s.more('}') && yield(s.text()) {
+			for s.more('}') && yield(s.key()) {
 			}
 		}
 	}
+}
+
+// key returns a name as it was written. It is only compared with plain ASCII, which no server escapes.
+func (s *scanner) key() []byte {
+	quoted := s.raw()
+	if s.err != nil {
+		return nil
+	}
+	return quoted[1 : len(quoted)-1]
 }
 
 // elements runs the loop body before each element of an array.
@@ -189,6 +198,9 @@ func (s *scanner) count() uint64 {
 func (s *scanner) smallCount() uint32 { return uint32(min(s.count(), math.MaxUint32)) }
 
 func (s *scanner) parseUint(number []byte) uint64 {
+	if string(number) == "0" { // most are
+		return 0
+	}
 	n, err := strconv.ParseUint(string(number), 10, 64)
 	if err != nil {
 		s.fail(ErrWrongType)

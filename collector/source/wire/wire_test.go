@@ -160,7 +160,7 @@ func TestSharingAndForgetting(t *testing.T) {
 		}
 		d.Tidy()
 	}
-	if kept := len(d.names.values) + len(d.streamConfigs.values); kept > 100 {
+	if kept := len(d.streamConfigs.values); kept > 100 {
 		t.Errorf("%d values are kept of streams that have gone", kept)
 	}
 }
