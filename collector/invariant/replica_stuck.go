@@ -26,6 +26,10 @@ var ReplicaStuck = Invariant{
 		if r.State.Last >= leader.Previous.Last || r.State.Last >= leader.State.Last {
 			return holds
 		}
+		// Only a mirror's leader moves up to a start sequence before there is a message to copy.
+		if s.copying() && leader.State.Messages == 0 && leader.State.Last < s.Config.Origins[0].StartSeq {
+			return holds
+		}
 		behind := leader.State.Last - r.State.Last
 		if r.State.Last > r.Previous.Last && leader.Previous.Last > r.Previous.Last && behind < leader.Previous.Last-r.Previous.Last {
 			return holds
