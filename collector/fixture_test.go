@@ -110,7 +110,7 @@ func orders() report.Stream {
 	treatment := &config.Treatment{Labels: team}
 	pull := &snapshot.ConsumerConfig{Durable: true, AckWait: 30 * time.Second, MaxDeliver: 5, MaxAckPending: 1000}
 	return report.Stream{
-		System: "east", Account: "APP", Name: "ORDERS", Leader: "n1", Now: serverNow, Created: ago(48 * time.Hour), Treatment: treatment,
+		System: "east", Account: "APP", Name: "ORDERS", Leader: "n1", Now: serverNow, ConsumersNow: serverNow, Created: ago(48 * time.Hour), Treatment: treatment,
 		Config: &snapshot.StreamConfig{Retention: snapshot.Limits, Replicas: 3, MaxMessages: 100, MaxBytes: 60_000, MaxAge: time.Hour, MaxConsumers: 10},
 		State:  state, ConsumerCount: 5, Ephemerals: 1,
 		Replicas: []report.Replica{

@@ -48,7 +48,7 @@ func backlogLimitRatio(c consumer) value {
 }
 
 func unattendedMessages(c consumer) value {
-	still := c.stream.Now.Sub(max(c.Delivered.At, c.AckFloor.At)) >= unattendedAfter
+	still := c.stream.ConsumersNow.Sub(max(c.Delivered.At, c.AckFloor.At)) >= unattendedAfter
 	return count(c.backlog()).ifSet().when(c.Led && still && c.Waiting == 0 && !c.PushBound && !c.Paused)
 }
 

@@ -30,6 +30,9 @@ func TestHazards(t *testing.T) {
 		{"left long ago", unattendedMessages, func(c consumer, _ *snapshot.StreamConfig) { c.Delivered.At = ago(time.Hour) }, count(40)},
 		{"between two pulls", unattendedMessages, func(c consumer, _ *snapshot.StreamConfig) { c.Delivered.At = ago(time.Second) }, absent},
 		{"working off a batch", unattendedMessages, func(c consumer, _ *snapshot.StreamConfig) { c.AckFloor.At = ago(time.Second) }, absent},
+		{"read long ago", unattendedMessages, func(c consumer, _ *snapshot.StreamConfig) {
+			c.stream.ConsumersNow, c.Delivered.At = ago(time.Hour), ago(time.Hour)
+		}, absent},
 		{"pull waiting", unattendedMessages, func(c consumer, _ *snapshot.StreamConfig) { c.Waiting = 1 }, absent},
 		{"push bound", unattendedMessages, func(c consumer, _ *snapshot.StreamConfig) { c.PushBound = true }, absent},
 		{"paused", unattendedMessages, func(c consumer, _ *snapshot.StreamConfig) { c.Paused = true }, absent},
@@ -48,7 +51,7 @@ func TestHazards(t *testing.T) {
 		{"discarding old", streamFull, func(_ consumer, s *snapshot.StreamConfig) { s.MaxMessages = 100 }, absent},
 	} {
 		c := consumer{
-			&report.Stream{Now: serverNow, Config: &snapshot.StreamConfig{},
+			&report.Stream{Now: serverNow, ConsumersNow: serverNow, Config: &snapshot.StreamConfig{},
 				State: snapshot.State{Messages: 100, Bytes: 1000, FirstTime: ago(110 * time.Second), LastTime: ago(10 * time.Second)}},
 			&report.Consumer{Led: true, Consumer: &snapshot.Consumer{Pending: 30, AckPending: 10}, Config: &snapshot.ConsumerConfig{MaxAckPending: 1000}},
 		}

@@ -56,6 +56,7 @@ type plan struct {
 	cycles           int
 	cycle            time.Duration
 	peers, latency   bool
+	memoryConsumers  bool
 	// flags are added to our exporter's.
 	flags []string
 }
@@ -71,6 +72,7 @@ func parse(args []string) (plan, error) {
 	app.Flag("traffic", "idle: no consumer was ever used. busy: they deliver and acknowledge in every cycle. Repeatable.").Default("idle", "busy").
 		EnumsVar(&p.traffic, "idle", "busy")
 	app.Flag("busy-share", "Share of the streams whose consumers work when busy.").Default("1").Float64Var(&p.busyShare)
+	app.Flag("memory-consumers", "Keep consumer state in memory. The load builds faster, and the servers can keep more of it busy.").BoolVar(&p.memoryConsumers)
 	app.Flag("cycles", "Cycles to measure, each with one scrape.").Default("4").IntVar(&p.cycles)
 	app.Flag("cycle", "Length of a cycle, and our exporter's poll interval.").Default("15s").DurationVar(&p.cycle)
 	app.Flag("peers", "Measure the other exporters.").Default("true").BoolVar(&p.peers)
@@ -111,6 +113,7 @@ func run(ctx context.Context, args []string, out io.Writer) (err error) {
 		return err
 	}
 	load := p.load()
+	load.MemoryConsumers = p.memoryConsumers
 	options := load.Options()
 	options.Version = p.version
 	lab, err := natslab.Start(options)

@@ -42,6 +42,9 @@ func (b *bench) markdown(r round) string {
 	if r.busy {
 		traffic = sprintf("%.0f%% busy (%.0f acknowledgements a second)", 100*b.busyShare, r.acksPerSecond)
 	}
+	if b.memoryConsumers {
+		traffic += ", state in memory"
+	}
 	if b.churn > 0 {
 		traffic += sprintf(", %d new ephemerals a second", b.churn)
 	}

@@ -15,6 +15,8 @@ type Load struct {
 	Accounts, Streams, ConsumersPerStream int
 	// Replicas is also the number of servers.
 	Replicas int
+	// MemoryConsumers keep their state off the disk, so a small machine can keep many more of them busy.
+	MemoryConsumers bool
 }
 
 // Consumers counts those of all accounts.
@@ -83,7 +85,8 @@ func (l Load) Build(ctx context.Context, lab *Lab) (*Loaded, error) {
 	// Neighbours go to different streams, because a stream adds one consumer at a time.
 	err = inParallel(ctx, l.Consumers(), func(ctx context.Context, i int) error {
 		stream := i % l.Streams
-		_, err := loaded.client(stream).CreateOrUpdateConsumer(ctx, loadStream(stream), jetstream.ConsumerConfig{Durable: loadConsumer(i / l.Streams)})
+		_, err := loaded.client(stream).CreateOrUpdateConsumer(ctx, loadStream(stream),
+			jetstream.ConsumerConfig{Durable: loadConsumer(i / l.Streams), MemoryStorage: l.MemoryConsumers})
 		return err
 	})
 	if err != nil {
