@@ -6,8 +6,11 @@ import (
 	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 )
 
-// recentWrite is how young a leader's last message must be to show that it is not replaying an old log.
-const recentWrite = time.Minute
+// How young a leader's last message must be to show that it keeps up, and that it is not replaying an old log.
+const (
+	freshWrite  = time.Second
+	recentWrite = time.Minute
+)
 
 // awaitLeader sets how long to wait on a claim that the leader is short of a sequence seen at
 // the time reached. A replicated stream's leader can be elected before it has applied its whole log.
@@ -30,9 +33,10 @@ func (s *Stream) awaitLeader(claim Claim, reached snapshot.Time) Result {
 	}
 	wrote := leader.State.LastTime
 	writing := !overtaken && wrote > reached && wrote >= leader.Started
-	if blind := reached == 0 && leader.Started == 0; blind {
-		writing = !overtaken && leader.Now.Sub(wrote) < recentWrite
-		claim.Patience = Settle
+	if reached == 0 && leader.Started == 0 {
+		// A plain account shows neither the followers nor the start, so only the age of the last message tells.
+		age := leader.Now.Sub(wrote)
+		writing, unread = age < freshWrite, age > recentWrite
 	}
 	if !writing {
 		claim.Steady = steady(claim.Steady, leader.State.Last)

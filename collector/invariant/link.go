@@ -10,6 +10,8 @@ type Link struct {
 	Origin *snapshot.State
 	// Guessed is set when the origin was found by its name alone, in another account.
 	Guessed bool
+	// SameOrigin is set when the origin is the very stream that was once seen to have Seq.
+	SameOrigin bool
 	// PreviousSeq is Seq at the read before.
 	PreviousSeq uint64
 	// Mark is what is remembered of the link, this read included.

@@ -1,16 +1,11 @@
 package invariant
 
-import "time"
-
-// inContact is the longest silence of a working link, which has a heartbeat each second.
-const inContact = 3 * time.Second
-
 // OriginReset checks that a copy is never ahead of what it copies.
 var OriginReset = Invariant{
 	ID: "origin_reset", Alert: "JetStreamOriginReset", Loss: true,
 	Violated: "A mirror or source is past the last sequence of its origin, and so skips the origin's new messages. `stream` names the copy.",
 	Exempt: "A copy that is set to start at a sequence still to come. A source whose origin is still empty, " +
-		"or that starts over by itself, as from nats-server 2.15.",
+		"or was recreated under nats-server 2.15, where the source starts over by itself.",
 	Blind: "An origin that the exporter does not read, or that is imported from another account. Before nats-server 2.15 a source " +
 		"does not tell its position: a filtered one is unknown, and one of several is seen only while the others are quiet.",
 	Link: func(s *Stream, l *Link) Result {
@@ -22,15 +17,12 @@ var OriginReset = Invariant{
 		if position <= l.Origin.Last || position < l.Config.StartSeq || !l.Mirror && l.Origin.Messages == 0 {
 			return holds
 		}
+		// From 2.15, which tells its position, a source starts over by itself when it finds that the origin is a new stream.
+		if !l.Mirror && l.Seq > 0 && !l.SameOrigin {
+			return unknown
+		}
 		drift := position - l.Origin.Last
 		summary := say("The copy has reached sequence %d of %s, which now ends at %d, and skips its new messages", position, l.Name, l.Origin.Last)
-		claim := Claim{Evidence: l.evidence(s, summary, drift, position), Patience: Reread, Steady: position}
-		if !l.Mirror && l.Seq > 0 {
-			// From 2.15 a source starts over when it reconnects to a new origin. Only one that does not is skipping.
-			if claim.Patience = Settle; l.Active < 0 || l.Active > inContact {
-				return unknown
-			}
-		}
-		return violated(claim)
+		return violated(Claim{Evidence: l.evidence(s, summary, drift, position), Patience: Reread, Steady: position})
 	},
 }

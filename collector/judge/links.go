@@ -14,6 +14,8 @@ import (
 type linkReads struct {
 	read             time.Time
 	seq, previousSeq uint64
+	// originCreated identifies the origin that was last seen to have seq.
+	originCreated snapshot.Time
 	// origin is the server that leads the origin, if it is in sight.
 	origin *server
 }
@@ -35,6 +37,10 @@ func (j *Judge) describeLinks(s *stream, subject *invariant.Stream) []invariant.
 		seen.origin = nil
 		if origin, guessed := j.originOf(s, told); origin != nil && origin.leader != nil {
 			link.Origin, link.Guessed, seen.origin = &origin.leader.State, guessed, origin.leader.server
+			if link.Origin.Last >= told.Seq {
+				seen.originCreated = origin.leader.Created
+			}
+			link.SameOrigin = seen.originCreated == origin.leader.Created
 		}
 		if remembered {
 			link.Mark = s.memory.Links[name]

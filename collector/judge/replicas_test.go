@@ -81,9 +81,13 @@ func TestMirrorsAndSources(t *testing.T) {
 		{"a source's origin is recreated", 1, copied(snapshot.Link{}, func(w *world, _ *snapshot.Stream) { w.remake(10) }), ids("origin_reset")},
 		{"a source starts over when it reconnects", 1, copied(snapshot.Link{Seq: 100}, func(w *world, s *snapshot.Stream) {
 			w.remake(10)
-			w.watch(40*time.Second, func() { s.Links[0].Active += time.Second })
+			w.watch(40*time.Second, func() { s.Links[0].Active = time.Second / 2 })
 			s.Links[0], s.State = snapshot.Link{Name: "ORDERS", Seq: 10}, w.holding(1, 110)
 		}), nil},
+		{"a source's origin loses its tail", 1, copied(snapshot.Link{Seq: 100}, func(w *world, _ *snapshot.Stream) {
+			w.restart()
+			w.cutTo(50)
+		}), ids("origin_reset", "stream_reset")},
 		{"a busy mirror that is read after its origin", 1, copied(snapshot.Link{Mirror: true}, func(w *world, s *snapshot.Stream) {
 			last := uint64(100)
 			w.watch(time.Minute, func() { last += 50; w.set(orders, w.holding(1, last)); s.State = w.holding(1, last+3) })
