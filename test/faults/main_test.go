@@ -8,29 +8,20 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
-	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab/blackbox"
+	"github.com/jetstream-exporter/jetstream-exporter/test/harness"
 )
 
 var (
-	versionsFlag = flag.String("versions", "", `versions of nats-server, with commas between, or "all"`)
-	sourcesFlag  = flag.String("sources", "", `monitor, system or account, with commas between, or "all"`)
+	selection    = harness.SelectionFlags()
 	defaultsFlag = flag.Bool("defaults", false, "run the exporter at its default poll interval instead of 250ms")
 	recordFlag   = flag.Bool("record", false, "write the results into "+recordPath+"; needs -versions=all -defaults")
 )
 
 // Build tags set these.
 var slow, realRoot bool
-
-// What the flags and tags select.
-var (
-	versions []string
-	sources  []blackbox.Source
-)
 
 // noMounts says why faults that need a namespace cannot be caused here.
 var noMounts error
@@ -51,42 +42,8 @@ func TestMain(m *testing.M) {
 
 // prepare reads the flags and builds every program, so that no compiler runs while delays are measured.
 func prepare() error {
-	if *recordFlag && (*versionsFlag != "all" || !*defaultsFlag) {
+	if *recordFlag && (selection.VersionList != "all" || !*defaultsFlag) {
 		return errors.New("-record needs -versions=all and -defaults")
 	}
-	pinned, err := natslab.DefaultVersion()
-	if err != nil {
-		return err
-	}
-	usual := []string{pinned}
-	if slow {
-		usual = []string{"2.10.22", "2.12.15", pinned}
-	}
-	versions = choose(*versionsFlag, usual, natslab.AllVersions)
-	sources = choose(*sourcesFlag, []blackbox.Source{blackbox.Monitor}, blackbox.Sources)
-	for _, source := range sources {
-		if !slices.Contains(blackbox.Sources, source) {
-			return fmt.Errorf("-sources: %q is not one of %v", source, blackbox.Sources)
-		}
-	}
-	for _, version := range versions {
-		if _, err := natslab.Binary(version); err != nil {
-			return err
-		}
-	}
-	_, err = blackbox.Binary()
-	return err
-}
-
-func choose[T ~string](list string, usual, all []T) (chosen []T) {
-	switch list {
-	case "":
-		return usual
-	case "all":
-		return all
-	}
-	for item := range strings.SplitSeq(list, ",") {
-		chosen = append(chosen, T(item))
-	}
-	return chosen
+	return selection.Resolve(slow)
 }

@@ -20,7 +20,7 @@ func TestMatrix(t *testing.T) {
 		if !fc.selected() {
 			continue
 		}
-		for _, version := range versions {
+		for _, version := range selection.Versions {
 			for _, source := range fc.sources(version) {
 				c := &cell{faultCase: fc, version: version, source: source}
 				t.Run(fmt.Sprintf("%s/%s/%s", fc.name, version, source), func(t *testing.T) {
@@ -41,10 +41,10 @@ func (fc faultCase) selected() bool {
 }
 
 func (fc faultCase) sources(version string) []blackbox.Source {
-	if *sourcesFlag == "" && slow && fc.name == incidentB && version != "2.12.15" {
+	if selection.SourceList == "" && slow && fc.name == incidentB && version != "2.12.15" {
 		return blackbox.Sources
 	}
-	return slices.DeleteFunc(slices.Clone(sources), func(source blackbox.Source) bool {
+	return slices.DeleteFunc(slices.Clone(selection.Sources), func(source blackbox.Source) bool {
 		return source == blackbox.PlainAccount && fc.needsServers
 	})
 }
