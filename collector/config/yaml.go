@@ -66,28 +66,33 @@ func resolve(node *yaml.Node) *yaml.Node {
 	return node
 }
 
-var (
-	syntaxLine = regexp.MustCompile(`^line (\d+): `)
-	// badIndent matches indentation that looks like spaces in an editor and is not.
-	badIndent = regexp.MustCompile(`(?m)^[ -]*[\t\x{A0}][^#\r\n]*?[^\s#]`)
-)
+// slips are the usual causes of a syntax error, which the parser's own words do not give away.
+var slips = []struct {
+	sign  *regexp.Regexp
+	cause string
+}{
+	{regexp.MustCompile("(?m)^```"), "a Markdown fence was copied with the text"},
+	{regexp.MustCompile(`(?m)^[ -]*\t[ \t]*[^\s#]`), "indented with a tab; YAML allows only spaces"},
+	{regexp.MustCompile(`(?m)^[^#"'\n]*\x{A0}`), "holds a no-break space; YAML allows only plain ones"},
+	{regexp.MustCompile(`(?m)^[^#"'\n]*[:,\[-] *[*&]([^\w-]|$)`), mustQuote},
+}
 
-// explainSyntax puts the parser's complaint in terms of the usual slips.
+const mustQuote = "a value that starts with * or & must be in quotes"
+
 func explainSyntax(err error, content []byte) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	if anchor, found := strings.CutPrefix(message, "unknown anchor '"); found {
 		// The parser quotes the anchor, which may be a password, and gives no line.
 		at := bytes.Index(content, []byte("*"+strings.TrimSuffix(anchor, "' referenced")))
-		return fmt.Errorf("line %d: a value that starts with * must be in quotes", lineAt(content, at))
-	}
-	if at := badIndent.FindIndex(content); at != nil {
-		return fmt.Errorf("line %d: indented with a tab or a no-break space; YAML allows plain spaces only", lineAt(content, at[0]))
-	}
-	if strings.HasSuffix(message, "did not find expected alphabetic or numeric character") {
-		message = syntaxLine.FindString(message) + "a value that starts with * or & must be in quotes"
+		return fmt.Errorf("line %d: %s", lineAt(content, at), mustQuote)
 	}
 	if strings.Contains(message, "UTF-8") {
-		message += "; save the file as UTF-8"
+		return fmt.Errorf("%s; save the file as UTF-8", message)
+	}
+	for _, slip := range slips {
+		if at := slip.sign.FindIndex(content); at != nil {
+			return fmt.Errorf("line %d: %s (%s)", lineAt(content, at[0]), slip.cause, message)
+		}
 	}
 	return errors.New(message)
 }

@@ -108,9 +108,9 @@ func (c *Consumer) Figure(s *Stream, figure config.ThresholdFigure) (value float
 	case config.Waiting:
 		return float64(c.Waiting), true
 	case config.LastDelivery:
-		return idle(s.Now, c.Delivered.At, c.Delivered.Consumer, c.Created)
+		return idle(s.ConsumersNow, c.Delivered.At, c.Delivered.Consumer, c.Created)
 	case config.LastAck:
-		return idle(s.Now, c.AckFloor.At, c.AckFloor.Consumer, c.Created)
+		return idle(s.ConsumersNow, c.AckFloor.At, c.AckFloor.Consumer, c.Created)
 	}
 	return 0, false
 }
