@@ -40,8 +40,8 @@ type Stream struct {
 	StoreError bool
 	// ConsumerAhead is set while a consumer is confirmed to be ahead.
 	ConsumerAhead bool
-	// Removals is what left the stream since its consumers were last checked.
-	Removals Removals
+	// Holes is about the time since the stream's consumers were last checked.
+	Holes Holes
 }
 
 // Replica is one server's copy of a stream.
@@ -74,6 +74,19 @@ type Mark struct {
 	Memory bool
 	// MaxPerSubject is the limit that was in force.
 	MaxPerSubject uint64
+	// PurgedTo is the highest sequence that left the front for a reason other than a limit.
+	PurgedTo uint64
+}
+
+// NewMark remembers the stream as its Leader shows it now.
+func (s *Stream) NewMark() Mark {
+	leader := s.Leader
+	mark := Mark{
+		Created: leader.Created, State: leader.State, Seen: leader.Now,
+		Memory: s.Config.Memory, MaxPerSubject: s.Config.MaxPerSubject, PurgedTo: s.purgedTo(),
+	}
+	mark.State.Consumers, mark.State.Bytes = 0, 0 // no check needs them
+	return mark
 }
 
 // Continuity says whether the servers that held something kept running.

@@ -25,7 +25,7 @@ var UnreadEvicted = Invariant{
 // Evicted counts, as a lower bound, the messages that limits took from the consumer since its mark.
 // It is exact if nothing else could have moved the consumer.
 func Evicted(s *Stream, c *Consumer) (n uint64, exact bool) {
-	if c.Consumer == nil || c.Config == nil || s.Leader == nil {
+	if c.Consumer == nil || c.Config == nil || s.Leader == nil || s.Mark == nil {
 		return 0, false
 	}
 	config := s.Config
@@ -37,7 +37,7 @@ func Evicted(s *Stream, c *Consumer) (n uint64, exact bool) {
 	if c.Mark != nil && c.Mark.Recent {
 		mark = *c.Mark
 	}
-	from, to := max(mark.Reached, s.Removals.PurgedTo), min(c.reached(), s.Leader.State.Removed())
+	from, to := max(mark.Reached, s.Mark.PurgedTo), min(c.reached(), s.Leader.State.Removed())
 	if to <= from {
 		return 0, true
 	}
@@ -46,39 +46,43 @@ func Evicted(s *Stream, c *Consumer) (n uint64, exact bool) {
 	}
 	delivered := c.Delivered.Consumer - mark.Deliveries
 
-	if c.unfiltered() && !s.Removals.Holes {
+	if c.unfiltered() && !s.Holes.Any {
 		// Every sequence that it passed was either delivered or taken.
 		passed := c.reached() - from
 		return min(passed-min(delivered, passed), to-from), true
 	}
-	if s.Removals.PurgedTo > mark.Reached || s.Removals.NewHoles && config.Retention == snapshot.Limits {
+	if s.Mark.PurgedTo > mark.Reached || s.Holes.New && config.Retention == snapshot.Limits {
 		return 0, false
 	}
 	left := delivered + c.Pending
 	return min(mark.Pending-min(left, mark.Pending), to-from), false
 }
 
-// Removals sums up how messages left a stream over several reads.
-type Removals struct {
-	// PurgedTo is the highest sequence that left the front for a reason other than a limit.
-	PurgedTo uint64
-	// Holes is set if the stream had any, and NewHoles if it gained any.
-	Holes, NewHoles bool
+// Holes says whether a stream had any over several reads, and whether it gained any.
+type Holes struct {
+	Any, New bool
 }
 
 // Observe adds the step from the stream's Mark, if it has one, to its Leader's state.
-func (r Removals) Observe(s *Stream) Removals {
-	now := s.Leader.State
-	var before snapshot.State
+func (h Holes) Observe(s *Stream) Holes {
+	var before uint64
 	if s.Mark != nil {
-		before = s.Mark.State
+		before = s.Mark.State.Holes()
 	}
-	r.Holes = r.Holes || now.Holes() > 0 || before.Holes() > 0
-	r.NewHoles = r.NewHoles || now.Holes() > before.Holes()
-	if now.Removed() > before.Removed() && !s.full() && !s.expired() {
-		r.PurgedTo = now.Removed()
+	now := s.Leader.State.Holes()
+	return Holes{Any: h.Any || before > 0 || now > 0, New: h.New || now > before}
+}
+
+// purgedTo carries Mark.PurgedTo over the same step.
+func (s *Stream) purgedTo() uint64 {
+	var before Mark
+	if s.Mark != nil {
+		before = *s.Mark
 	}
-	return r
+	if removed := s.Leader.State.Removed(); removed > before.State.Removed() && !s.full() && !s.expired() {
+		return removed
+	}
+	return before.PurgedTo
 }
 
 // full reports whether the stream drops an old message for each new one.
@@ -103,7 +107,7 @@ func (s *Stream) expired() bool {
 	case state.Messages == 0:
 		return state.LastTime <= cutoff
 	case s.Mark == nil:
-		return true
+		return s.Leader.Created <= cutoff
 	case s.Mark.State.Messages == 0:
 		return s.Mark.Seen <= cutoff
 	case state.Removed() >= s.Mark.State.Last:

@@ -25,7 +25,7 @@ type consumers struct {
 	byName map[string]*consumer
 	sorted []*consumer // nil when consumers came or went
 
-	removals invariant.Removals
+	holes invariant.Holes
 	// deleted is set when a running server counted one consumer fewer since they were judged.
 	deleted bool
 	// retreat is set when the treatment of each must be worked out again.
@@ -201,7 +201,7 @@ func (j *Judge) restartConsumers(s *stream) {
 	for _, c := range s.consumers.byName {
 		c.mark = nil
 	}
-	s.consumers.removals = invariant.Removals{}
+	s.consumers.holes = invariant.Holes{}
 	if s.memory != nil && len(s.memory.Consumers.Marks) > 0 {
 		s.memory.Consumers.Marks = nil
 		j.ledger.ConsumersChanged(s.key)

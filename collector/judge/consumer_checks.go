@@ -2,7 +2,6 @@ package judge
 
 import (
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -78,8 +77,9 @@ func (j *Judge) checkConsumers(s *stream, sys *system, subject *invariant.Stream
 	j.batch = j.batch[:0]
 	wholeBatch := s.config.Retention != snapshot.Limits
 
+	var described invariant.Consumer
 	for _, c := range all.sorted {
-		described := look.describe(c)
+		described = look.describe(c)
 		if c.treatment.Excluded {
 			j.dismiss(&c.suspicions)
 		} else {
@@ -141,7 +141,7 @@ func (j *Judge) lookAtConsumers(s *stream, sys *system, facts *invariant.Stream)
 	if look.steady {
 		look.since = sys.since(s.holders, s.memory.Consumers.Epoch)
 	} else {
-		facts.Removals.PurgedTo = math.MaxUint64 // nothing can be put down to a limit
+		facts.Mark = nil // nothing can be put down to a limit
 	}
 	if all.deleted {
 		look.since.Holders = invariant.StayedUp
@@ -303,7 +303,7 @@ func (l *consumerLook) finish() {
 	if !l.steady {
 		return
 	}
-	all.removals = invariant.Removals{PurgedTo: all.removals.PurgedTo, Holes: l.facts.Leader.State.Holes() > 0}
+	all.holes = invariant.Holes{Any: l.facts.Leader.State.Holes() > 0}
 	all.judgedClock = all.clock
 	if remembered := &s.memory.Consumers; l.complete && !l.held {
 		l.changed = l.changed || remembered.Epoch != j.ledger.Epoch && len(remembered.Marks) > 0

@@ -87,10 +87,16 @@ func TestEvictedCount(t *testing.T) {
 		then   func(w *world)
 		want   uint64
 	}{
-		"idle":          {durable, func(w *world) { w.set(orders, w.holding(501, 600)); w.consume(behind(40, 100), durable) }, 460},
-		"gap erased":    {durable, func(w *world) { w.set(orders, w.holding(501, 600)); w.consume(pulled(600, 140), durable) }, 460},
-		"kept up":       {durable, func(w *world) { w.set(orders, w.holding(501, 600)); w.consume(at(600), durable) }, 0},
-		"purged":        {durable, func(w *world) { w.set(orders, w.holding(101, 100)); w.consume(pulled(100, 40), durable) }, 0},
+		"idle":       {durable, func(w *world) { w.set(orders, w.holding(501, 600)); w.consume(behind(40, 100), durable) }, 460},
+		"gap erased": {durable, func(w *world) { w.set(orders, w.holding(501, 600)); w.consume(pulled(600, 140), durable) }, 460},
+		"kept up":    {durable, func(w *world) { w.set(orders, w.holding(501, 600)); w.consume(at(600), durable) }, 0},
+		"purged":     {durable, func(w *world) { w.set(orders, w.holding(101, 100)); w.consume(pulled(100, 40), durable) }, 0},
+		"deleted, then the exporter restarted": {durable, func(w *world) {
+			w.set(orders, w.holding(61, 100))
+			w.consume(behind(40, 40), durable)
+			w.poll()
+			w.restartExporter()
+		}, 0},
 		"filter missed": {filtered, func(w *world) { w.set(orders, w.holding(51, 150)); w.consume(behind(40, 60), filtered) }, 0},
 		"filter hit":    {filtered, func(w *world) { w.set(orders, w.holding(501, 600)); w.consume(behind(40, 0), filtered) }, 60},
 	} {

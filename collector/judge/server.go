@@ -157,6 +157,8 @@ func (j *Judge) configured(route ledger.Route) bool {
 	return slices.ContainsFunc(j.Readings, func(r Reading) bool { return r.Source == route.Source })
 }
 
+func (j *Judge) unconfigured(s *server) bool { return !slices.ContainsFunc(s.Routes, j.configured) }
+
 // followRun notices a restart.
 func (j *Judge) followRun(s *server) {
 	snap := s.latest()
@@ -191,8 +193,9 @@ func (j *Judge) retired(s *server) bool {
 	switch {
 	case s.latest() != nil:
 		return false
-	case !slices.ContainsFunc(s.Routes, j.configured):
-		return true
+	case j.unconfigured(s):
+		// It may turn up under a new address, and its history should still be there.
+		return j.Now.Sub(later(s.answered, j.started)) > 3*j.Config.Timeout
 	case slices.ContainsFunc(s.Routes, j.listed):
 		return false
 	case slices.Contains(j.Config.Retired, s.Name):

@@ -37,6 +37,19 @@ func TestAnUnnamedServerIsKnownByItsAddress(t *testing.T) {
 	w.expect(t, "stream_reset")
 }
 
+func TestAServerKeepsItsHistoryAtANewAddress(t *testing.T) {
+	w := newWorld(1)
+	seen(streamConfig{}, func(w *world) { w.nodes[0].address, w.nodes[0].down = "http://moved", true })(w)
+	w.restartExporter()
+	w.watch(5 * time.Second)
+	w.expectServers(t, " http://moved down")
+	w.restart()
+	w.cutTo(50)
+	w.watch(5 * time.Second)
+	w.expectServers(t, "n1 n1")
+	w.expect(t, "stream_reset")
+}
+
 func TestStandaloneServersWithOneNameStayApart(t *testing.T) {
 	w := newWorld(1)
 	twin := w.add("n1")

@@ -18,7 +18,7 @@ func (j *Judge) judgeStores(strangers []stranger) {
 	var sites []probe.Site
 	var servers []*server
 	for _, s := range j.servers {
-		if !s.AccountView || len(j.Config.Stores.Paths) > 0 && len(j.servers) == 1 {
+		if !j.unconfigured(s) && (!s.AccountView || len(j.Config.Stores.Paths) > 0 && len(j.servers) == 1) {
 			sites = append(sites, probe.Site{System: s.System, Server: s.Name, Local: s.reading != nil && s.reading.Local, Snapshot: s.latest()})
 			servers = append(servers, s)
 		}
@@ -79,11 +79,9 @@ func (j *Judge) admitted(s *server) map[report.StoreReason]string {
 		s.disabledSince = snap.Ended
 	}
 	// Removing a server from the meta group also shuts its JetStream down.
-	wait := rereadFor
+	wait := 2 * rereadFor
 	if s.Clustered && (!s.system.led || !hasPeer(s.system.meta.Peers, s.Name)) {
 		wait = electionWithin
-	} else if s.Clustered {
-		wait = 2 * rereadFor
 	}
 	if snap.Began.Sub(s.disabledSince) < wait {
 		j.want(s, Want{Streams: true, Waiting: true})

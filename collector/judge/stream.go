@@ -179,7 +179,7 @@ func (s *stream) object() config.Object {
 // describe puts what is known of the stream in the form that the checks take.
 func (j *Judge) describe(s *stream, sys *system) *invariant.Stream {
 	out := &j.subject
-	*out = invariant.Stream{Config: s.config, Replicas: out.Replicas[:0], Silent: s.silent, Removals: s.consumers.removals}
+	*out = invariant.Stream{Config: s.config, Replicas: out.Replicas[:0], Silent: s.silent, Holes: s.consumers.holes}
 	leaderAt := -1
 	for i := range s.copies {
 		r := &s.copies[i]

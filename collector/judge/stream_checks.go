@@ -172,7 +172,7 @@ func (j *Judge) bury(s *stream, subject *invariant.Stream) {
 
 // moveMark makes the leader's state the one that later reads are measured against.
 func (j *Judge) moveMark(s *stream, subject *invariant.Stream) {
-	leader, snap := subject.Leader, s.leader.server.latest()
+	snap := s.leader.server.latest()
 	if s.memory == nil {
 		s.memory, s.agreedEpoch = &ledger.Stream{}, j.ledger.Epoch
 	} else if !subject.Continues() {
@@ -183,15 +183,10 @@ func (j *Judge) moveMark(s *stream, subject *invariant.Stream) {
 			j.want(s.copies[i].server, Want{Consumers: true})
 		}
 	}
-	s.consumers.removals = s.consumers.removals.Observe(subject)
-	subject.Removals = s.consumers.removals
+	s.consumers.holes = s.consumers.holes.Observe(subject)
+	subject.Holes = s.consumers.holes
 
-	memory := s.memory
-	mark := invariant.Mark{
-		Created: leader.Created, State: leader.State, Seen: leader.Now,
-		Memory: subject.Config.Memory, MaxPerSubject: subject.Config.MaxPerSubject,
-	}
-	mark.State.Consumers, mark.State.Bytes = 0, 0 // not remembered
+	memory, mark := s.memory, subject.NewMark()
 	holders := holdersOf(s, memory.Holders)
 	memory.Mark.Seen = mark.Seen // a later time alone is not worth a write
 	if mark != memory.Mark || memory.Epoch != j.ledger.Epoch || !slices.Equal(holders, memory.Holders) || j.ledger.Streams[s.key] == nil {
