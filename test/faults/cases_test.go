@@ -78,10 +78,19 @@ var cases = []faultCase{
 	{name: "replica-hole", fault: fault.ReplicaHole, core: true, needsServers: true, want: []finding{replicaDiverged}},
 	{name: "memory-split", fault: fault.MemorySplit, needsServers: true, want: []finding{replicaDiverged}},
 	{name: "quorum-lost", fault: fault.QuorumLost, want: []finding{noLeader}},
+	{name: "peer-lost", fault: fault.PeerLost, needsServers: true, want: []finding{metaPeersMissing}},
 	{name: "replica-frozen", fault: fault.FrozenReplica, want: []finding{replicaStuck}},
 
 	{name: "mirror-origin-recreated", fault: fault.MirrorOriginRecreated, core: true, want: []finding{originReset}},
 	{name: "source-origin-recreated", fault: fault.SourceOriginRecreated, want: []finding{originReset}},
+	{name: "mirror-rewound", fault: fault.MirrorRewound, want: []finding{stateImpossible}, instead: []finding{originReset}},
+	{name: "mirror-full", fault: fault.MirrorFull, want: []finding{mirrorStalled}},
+
+	{name: "poison-message", fault: fault.PoisonMessage, want: []finding{ackFloorStuck}},
+	{name: "consumer-rewound", fault: fault.ConsumerRewound, needsServers: true, want: []finding{consumerRewound}},
+	{name: "acked-retained", fault: fault.AckedRetained, want: []finding{ackedRetained}},
+	{name: "block-unreadable", fault: fault.UnreadableBlock, want: []finding{consumerStalled}},
+	{name: "pending-miscounted", fault: fault.PendingMiscounted, want: []finding{pendingMiscounted}},
 	{name: "unread-evicted", fault: fault.UnreadEvicted, core: true, want: []finding{unreadEvicted}, then: countsEvicted},
 }
 

@@ -44,8 +44,12 @@ func (p promise) limit() time.Duration {
 }
 
 func violation(invariant, stream, consumer string, within promise) finding {
+	account := natslab.AppAccount
+	if stream == "" {
+		account = ""
+	}
 	return finding{check: invariant, metric: blackbox.Violation, within: within, labels: blackbox.Labels{
-		"invariant": invariant, "account": natslab.AppAccount, "stream": stream, "consumer": consumer, "server": "",
+		"invariant": invariant, "account": account, "stream": stream, "consumer": consumer, "server": "",
 	}}
 }
 
@@ -54,17 +58,25 @@ func storeError(reason string, within promise) finding {
 }
 
 var (
-	streamReset      = violation("stream_reset", fault.Stream, "", streamLevel)
-	streamRewound    = violation("stream_rewound", fault.Stream, "", streamLevel)
-	streamVanished   = violation("stream_vanished", fault.Stream, "", streamLevel)
-	messagesVanished = violation("messages_vanished", fault.Stream, "", streamLevel)
-	replicaDiverged  = violation("replica_diverged", fault.Stream, "", streamLevel).onVictim()
-	originReset      = violation("origin_reset", fault.Copy, "", streamLevel)
-	consumerAhead    = violation("consumer_ahead", fault.Stream, fault.Consumer, consumerLevel)
-	consumerVanished = violation("consumer_vanished", fault.Stream, fault.Consumer, afterHold)
-	unreadEvicted    = violation("unread_evicted", fault.Stream, fault.Consumer, afterHold)
-	replicaStuck     = violation("replica_stuck", fault.Stream, "", afterHold).onVictim()
-	noLeader         = violation("no_leader", fault.Stream, "", afterHold)
+	streamReset       = violation("stream_reset", fault.Stream, "", streamLevel)
+	streamRewound     = violation("stream_rewound", fault.Stream, "", streamLevel)
+	streamVanished    = violation("stream_vanished", fault.Stream, "", streamLevel)
+	messagesVanished  = violation("messages_vanished", fault.Stream, "", streamLevel)
+	replicaDiverged   = violation("replica_diverged", fault.Stream, "", streamLevel).onVictim()
+	originReset       = violation("origin_reset", fault.Copy, "", streamLevel)
+	consumerAhead     = violation("consumer_ahead", fault.Stream, fault.Consumer, consumerLevel)
+	consumerVanished  = violation("consumer_vanished", fault.Stream, fault.Consumer, afterHold)
+	unreadEvicted     = violation("unread_evicted", fault.Stream, fault.Consumer, afterHold)
+	replicaStuck      = violation("replica_stuck", fault.Stream, "", afterHold).onVictim()
+	stateImpossible   = violation("state_impossible", fault.Copy, "", streamLevel)
+	consumerRewound   = violation("consumer_rewound", fault.Stream, fault.Consumer, afterHold)
+	consumerStalled   = violation("consumer_stalled", fault.Stream, fault.Consumer, afterHold)
+	ackFloorStuck     = violation("ack_floor_stuck", fault.Stream, fault.Consumer, afterHold)
+	pendingMiscounted = violation("pending_miscounted", fault.Stream, fault.Consumer, afterHold)
+	ackedRetained     = violation("acked_retained", fault.Stream, "", afterHold)
+	mirrorStalled     = violation("mirror_stalled", fault.Copy, "", afterHold)
+	metaPeersMissing  = violation("meta_peers_missing", "", "", afterHold)
+	noLeader          = violation("no_leader", fault.Stream, "", afterHold)
 )
 
 func (f finding) onVictim() finding             { f.blamesVictim = true; return f }

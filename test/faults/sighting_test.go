@@ -16,11 +16,12 @@ type sighting struct {
 	last error
 }
 
-// watch looks ten times a second until look succeeds or the test ends.
+// watch looks until look succeeds or the test ends, often enough to time it to 100 ms or 1%.
 func watch(t *testing.T, look func() error) *sighting {
 	s := &sighting{seen: make(chan struct{}), last: context.DeadlineExceeded}
+	ctx := t.Context()
 	go func() {
-		for ctx := t.Context(); ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+		for began := time.Now(); ctx.Err() == nil; time.Sleep(max(100*time.Millisecond, time.Since(began)/100)) {
 			err := look()
 			if err == nil {
 				s.at = time.Now()

@@ -1,9 +1,11 @@
 package fault
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -16,7 +18,9 @@ import (
 
 const (
 	smallMessage = 100
-	largeMessage = 200_000 // 41 of them fill a block of the store
+	largeMessage = 200_000
+	// messagesPerBlock large messages fill one file of the store.
+	messagesPerBlock = 41
 )
 
 // createStream makes Stream, unless the config names another.
@@ -36,11 +40,16 @@ func deleteStream(name string) Step {
 	return func(s *Scene) error { return s.JS.DeleteStream(s.ctx, name) }
 }
 
-func createConsumer(s *Scene) error {
-	return s.eventually(func(ctx context.Context) error {
-		_, err := s.JS.CreateOrUpdateConsumer(ctx, Stream, jetstream.ConsumerConfig{Durable: Consumer})
-		return err
-	})
+var createConsumer = configureConsumer(jetstream.ConsumerConfig{})
+
+func configureConsumer(config jetstream.ConsumerConfig) Step {
+	config.Durable = Consumer
+	return func(s *Scene) error {
+		return s.eventually(func(ctx context.Context) error {
+			_, err := s.JS.CreateOrUpdateConsumer(ctx, Stream, config)
+			return err
+		})
+	}
 }
 
 // avoidVictim moves the client to another server, so that it is not frozen with the victim.
@@ -56,15 +65,20 @@ func avoidVictim(s *Scene) error {
 // padMetaLog makes the newest change to the meta group one that does not matter: 2.10 forgets it at kill -9.
 var padMetaLog = steps(createStream(jetstream.StreamConfig{Name: "SCRATCH"}), deleteStream("SCRATCH"))
 
-// publish has count messages acknowledged. Their IDs make a repeat harmless.
+// round is how many messages are in flight at once.
+const round = 50
+
+// publish has count messages acknowledged.
 func publish(count, size int) Step {
 	return func(s *Scene) error {
-		for range count {
-			id := jetstream.WithMsgID(nuid.Next())
-			if err := s.eventually(func(ctx context.Context) error {
-				_, err := s.JS.Publish(ctx, Stream, make([]byte, size), id)
-				return err
-			}); err != nil {
+		for left := count; left > 0; left -= round {
+			errs := make([]error, min(left, round))
+			var wg sync.WaitGroup
+			for i := range errs {
+				wg.Go(func() { errs[i] = s.publishOne(size) })
+			}
+			wg.Wait()
+			if err := cmp.Or(errs...); err != nil {
 				return fmt.Errorf("publishing: %w", err)
 			}
 		}
@@ -72,13 +86,26 @@ func publish(count, size int) Step {
 	}
 }
 
-// fetch acknowledges up to count messages, and returns how many came within a second.
-func (s *Scene) fetch(count int) (got int, err error) {
-	var consumer jetstream.Consumer
-	if err := s.eventually(func(ctx context.Context) (err error) {
+func (s *Scene) publishOne(size int) error {
+	id := jetstream.WithMsgID(nuid.Next()) // makes a repeat harmless
+	return s.eventually(func(ctx context.Context) error {
+		_, err := s.JS.Publish(ctx, Stream, make([]byte, size), id)
+		return err
+	})
+}
+
+func (s *Scene) consumer() (consumer jetstream.Consumer, err error) {
+	err = s.eventually(func(ctx context.Context) (err error) {
 		consumer, err = s.JS.Consumer(ctx, Stream, Consumer)
 		return err
-	}); err != nil {
+	})
+	return consumer, err
+}
+
+// fetch acknowledges up to count messages, and returns how many came within a second.
+func (s *Scene) fetch(count int) (got int, err error) {
+	consumer, err := s.consumer()
+	if err != nil {
 		return 0, err
 	}
 	batch, err := consumer.Fetch(count, jetstream.FetchMaxWait(time.Second))
@@ -86,7 +113,7 @@ func (s *Scene) fetch(count int) (got int, err error) {
 		return 0, err
 	}
 	for message := range batch.Messages() {
-		if err := message.DoubleAck(s.ctx); err != nil {
+		if err := message.Ack(); err != nil {
 			return got, err
 		}
 		got++
@@ -94,26 +121,55 @@ func (s *Scene) fetch(count int) (got int, err error) {
 	return got, batch.Error()
 }
 
-// work publishes count messages and has Consumer acknowledge them, never more than 50 behind.
-func work(count, size int) Step {
-	const round = 50
+// acknowledge has Consumer take count messages.
+func acknowledge(count int) Step {
 	return func(s *Scene) error {
-		for left := count; left > 0; left -= round {
-			unread := min(left, round)
-			if err := publish(unread, size)(s); err != nil {
-				return err
+		unread := count
+		return s.eventually(func(context.Context) error {
+			got, err := s.fetch(unread)
+			if unread -= got; unread > 0 {
+				return errors.Join(fmt.Errorf("%d messages were not delivered", unread), err)
 			}
-			if err := s.eventually(func(context.Context) error {
-				got, err := s.fetch(unread)
-				if unread -= got; unread > 0 {
-					return errors.Join(fmt.Errorf("%d messages were not delivered", unread), err)
-				}
-				return nil
-			}); err != nil {
-				return err
-			}
+			return nil
+		})
+	}
+}
+
+// work publishes count messages and has Consumer acknowledge them, never more than a round behind.
+func work(count, size int) Step {
+	var rounds []Step
+	for left := count; left > 0; left -= round {
+		rounds = append(rounds, publish(min(left, round), size), acknowledge(min(left, round)))
+	}
+	return steps(rounds...)
+}
+
+// consume keeps a client on Consumer until the lab is closed.
+func consume(answer func(jetstream.Msg) error) Step {
+	return func(s *Scene) error {
+		consumer, err := s.consumer()
+		if err != nil {
+			return err
 		}
-		return nil
+		// An answer that fails leads to a redelivery, as it would in any application.
+		_, err = consumer.Consume(func(message jetstream.Msg) { _ = answer(message) })
+		return err
+	}
+}
+
+// readMessage makes the server load a message, whether it finds it or not.
+func readMessage(sequence uint64) Step {
+	return func(s *Scene) error {
+		return s.eventually(func(ctx context.Context) error {
+			stream, err := s.JS.Stream(ctx, Stream)
+			if err == nil {
+				_, err = stream.GetMsg(ctx, sequence)
+			}
+			if errors.Is(err, jetstream.ErrMsgNotFound) {
+				return nil
+			}
+			return err
+		})
 	}
 }
 

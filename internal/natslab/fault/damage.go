@@ -72,14 +72,29 @@ func remove(parts ...string) Step {
 	return func(s *Scene) error { return removeAll(streamPath(s.Victim, parts...)) }
 }
 
-// halveBlock cuts the only message block of Stream in half.
-func halveBlock(s *Scene) error {
-	path := streamPath(s.Victim, "msgs", "1.blk")
-	info, err := os.Stat(path)
-	if err != nil {
-		return err
+// halveBlock cuts a file of Stream's messages in half.
+func halveBlock(name string) Step {
+	return func(s *Scene) error {
+		path := streamPath(s.Victim, "msgs", name)
+		info, err := os.Stat(path)
+		if err != nil {
+			return err
+		}
+		return os.Truncate(path, info.Size()/2)
 	}
-	return os.Truncate(path, info.Size()/2)
+}
+
+// keepCopy stops the victim for long enough to copy a folder of Stream, for restoreCopy.
+func keepCopy(folder string) Step {
+	return steps(stopVictim, func(s *Scene) error {
+		return os.CopyFS(filepath.Join(s.Lab.Dir, folder), os.DirFS(streamPath(s.Victim, folder)))
+	}, startAll)
+}
+
+func restoreCopy(folder string) Step {
+	return steps(remove(folder), func(s *Scene) error {
+		return os.CopyFS(streamPath(s.Victim, folder), os.DirFS(filepath.Join(s.Lab.Dir, folder)))
+	})
 }
 
 // dropIndex makes the server count what its blocks really hold. With the index,

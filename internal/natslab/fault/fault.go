@@ -58,6 +58,11 @@ func before(version string) func(string) bool {
 	return func(v string) bool { return !natslab.AtLeast(v, version) }
 }
 
+// outside picks the versions before first, and those from fixed on.
+func outside(first, fixed string) func(string) bool {
+	return func(version string) bool { return before(first)(version) || since(fixed)(version) }
+}
+
 // Step is one part of a fault.
 type Step func(*Scene) error
 

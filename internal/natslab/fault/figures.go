@@ -71,10 +71,20 @@ func holeBefore(last uint64) look {
 	})
 }
 
-func consumerAt(sequence uint64) look {
-	return streamIs(Stream, fmt.Sprint("the consumer at ", sequence), func(s natslab.Stream) bool {
+func streamHolds(name string, messages uint64) look {
+	return streamIs(name, fmt.Sprint(messages, " messages"), func(s natslab.Stream) bool { return s.State.Msgs == messages })
+}
+
+func consumerIs(want string, holds func(jetstream.ConsumerInfo) bool) look {
+	return streamIs(Stream, want, func(s natslab.Stream) bool {
 		consumer, err := s.Consumer(Consumer)
-		return err == nil && consumer.Delivered.Stream == sequence && consumer.AckFloor.Stream == sequence
+		return err == nil && holds(consumer)
+	})
+}
+
+func consumerAt(sequence uint64) look {
+	return consumerIs(fmt.Sprint("the consumer at ", sequence), func(c jetstream.ConsumerInfo) bool {
+		return c.Delivered.Stream == sequence && c.AckFloor.Stream == sequence
 	})
 }
 

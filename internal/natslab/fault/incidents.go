@@ -28,7 +28,7 @@ var ReadOnlyReset = Fault{
 	Shows: atVictim(consumerAt(100), streamIs(Stream, "last sequence 0 with its timestamp kept", func(s natslab.Stream) bool {
 		return s.State.LastSeq == 0 && s.State.LastTime.Unix() > 0
 	})),
-	Spares: func(version string) bool { return before("2.10")(version) || since("2.14")(version) },
+	Spares: outside("2.10", "2.14"),
 	Intact: steps(pause(time.Second), atVictim(streamAt(Stream, 100))),
 }
 

@@ -68,6 +68,30 @@ var QuorumLost = Fault{
 	Harms: publishIsRefused,
 }
 
+// PeerLost stops one server of three. All goes on working, one failure away from
+// QuorumLost. After kill -9 the others would take over a minute to call it offline.
+var PeerLost = Fault{
+	Lab:     threeServers,
+	Prepare: replicatedStream,
+	Cause:   stopVictim,
+	Shows:   victimIsOffline,
+}
+
+func victimIsOffline(s *Scene) error {
+	offline := func(peer *jetstream.PeerInfo) bool { return peer.Name == s.Victim.Name && peer.Offline }
+	for _, server := range s.others() {
+		jsz, err := server.Jsz()
+		if err == nil && leads(server, jsz.Meta) && slices.ContainsFunc(jsz.Meta.Replicas, offline) {
+			return nil
+		}
+	}
+	return errors.New("no meta leader reports the server as offline")
+}
+
+func leads(server *natslab.Server, group *jetstream.ClusterInfo) bool {
+	return group != nil && group.Leader == server.Name
+}
+
 // FrozenReplica suspends a follower while the stream moves on.
 var FrozenReplica = Fault{
 	Lab:     threeServers,
@@ -82,7 +106,7 @@ func victimLags(s *Scene) error {
 	}
 	for _, server := range s.others() {
 		stream, err := server.Stream(Stream)
-		if err == nil && led(stream.Cluster) && stream.Cluster.Leader == server.Name && slices.ContainsFunc(stream.Cluster.Replicas, behind) {
+		if err == nil && leads(server, stream.Cluster) && slices.ContainsFunc(stream.Cluster.Replicas, behind) {
 			return nil
 		}
 	}

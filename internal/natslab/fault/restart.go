@@ -13,7 +13,7 @@ import (
 // TailLost cuts the last block in half after kill -9, as a power cut does to writes that were not synced.
 var TailLost = Fault{
 	Prepare: plainStream,
-	Cause:   steps(killAll, halveBlock, startAll),
+	Cause:   steps(killAll, halveBlock("1.blk"), startAll),
 	Shows:   atVictim(booted, streamBelow(100)),
 }
 

@@ -1,7 +1,6 @@
 package fault
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -31,24 +30,41 @@ var MirrorOriginRecreated = originRecreated(jetstream.StreamConfig{Name: Copy, M
 var SourceOriginRecreated = originRecreated(jetstream.StreamConfig{Name: Copy, Sources: []*jetstream.StreamSource{{Name: Stream}}}, since("2.15"))
 
 func originRecreated(config jetstream.StreamConfig, spares func(string) bool) Fault {
-	origin := createStream(jetstream.StreamConfig{})
 	return Fault{
-		Prepare: steps(origin, publish(100, smallMessage), createStream(config), await(atVictim(copyHolds(100)))),
-		Cause:   steps(deleteStream(Stream), origin, publish(10, smallMessage)),
-		Shows:   atVictim(streamBelow(100), copyHolds(100)),
+		Prepare: copiedStream(config),
+		Cause:   steps(deleteStream(Stream), createStream(jetstream.StreamConfig{}), publish(10, smallMessage)),
+		Shows:   atVictim(streamBelow(100), streamHolds(Copy, 100)),
 		// The first pause lets the last contact with the old origin grow stale.
-		Harms:  steps(pause(2*heartbeat), await(atVictim(copyInContact)), pause(heartbeat), atVictim(copyHolds(100))),
+		Harms:  steps(pause(2*heartbeat), await(atVictim(copyInContact)), pause(heartbeat), atVictim(streamHolds(Copy, 100))),
 		Spares: spares,
-		Intact: await(atVictim(copyHolds(110))),
+		Intact: await(atVictim(streamHolds(Copy, 110))),
 	}
+}
+
+// MirrorRewound is what 2.10 and 2.11 make of MirrorOriginRecreated once the mirror
+// is back in contact: it takes the origin's last sequence, and keeps its 100 messages.
+var MirrorRewound = Fault{
+	Prepare: MirrorOriginRecreated.Prepare,
+	Cause:   MirrorOriginRecreated.Cause,
+	Shows:   atVictim(streamAt(Copy, 10), streamHolds(Copy, 100)),
+	Spares:  outside("2.10", "2.12"),
+	Intact:  steps(MirrorOriginRecreated.Harms, atVictim(streamAt(Copy, 100))),
+}
+
+// MirrorFull publishes more than a mirror that discards new messages has room for.
+var MirrorFull = Fault{
+	Prepare: copiedStream(jetstream.StreamConfig{Name: Copy, Mirror: &jetstream.StreamSource{Name: Stream}, MaxMsgs: 100, Discard: jetstream.DiscardNew}),
+	Cause:   publish(50, smallMessage),
+	Shows:   atVictim(streamAt(Stream, 150), streamAt(Copy, 100)),
+	Harms:   steps(pause(heartbeat), atVictim(streamHolds(Copy, 100))),
+}
+
+func copiedStream(config jetstream.StreamConfig) Step {
+	return steps(createStream(jetstream.StreamConfig{}), publish(100, smallMessage), createStream(config), await(atVictim(streamHolds(Copy, 100))))
 }
 
 // heartbeat is a little more than the time between an origin's signs of life.
 const heartbeat = 1500 * time.Millisecond
-
-func copyHolds(messages uint64) look {
-	return streamIs(Copy, fmt.Sprint(messages, " messages"), func(s natslab.Stream) bool { return s.State.Msgs == messages })
-}
 
 var copyInContact = streamIs(Copy, "contact with the origin and no lag", func(s natslab.Stream) bool {
 	return slices.ContainsFunc(append(s.Sources, s.Mirror), func(origin *jetstream.StreamSourceInfo) bool {
