@@ -13,7 +13,7 @@ route:
 
     - matchers: [severity="critical"]
       receiver: pager
-      group_wait: 10s
+      group_wait: 7s # A twin exporter's alert may come one 5 s evaluation later.
       repeat_interval: 4h
       routes:
         # One crash shows as several kinds of loss, on many streams. They make one page.

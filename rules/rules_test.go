@@ -63,7 +63,7 @@ func TestRulesUseOnlyWhatIsExported(t *testing.T) {
 	for _, r := range allRules(t) {
 		// Prometheus adds these, and an expression may make its own.
 		labels := slices.Concat([]string{"job", "instance", "namespace", "alertname"}, matches(`label_replace\(\w+, "(\w+)"`, r.Expr))
-		metrics := matches(`\b((?:nats|jetstream)_\w+)`, r.Expr)
+		metrics := matches(`\b((?:nats_jetstream|jetstream_exporter)_\w+)`, r.Expr)
 		if len(metrics) == 0 {
 			t.Errorf("%s reads none of the exporter's metrics", r.Alert)
 		}
