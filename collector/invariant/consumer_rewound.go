@@ -19,7 +19,8 @@ var ConsumerRewound = Invariant{
 			return holds
 		}
 		// The floor of a consumer with nothing to do says only how far the server has looked.
-		if c.Pending == 0 && c.AckPending == 0 {
+		skips := !c.unfiltered() || s.Leader.State.Holes() > 0
+		if c.Pending == 0 && c.AckPending == 0 && (skips || c.Delivered.Stream >= before) {
 			return holds
 		}
 		summary := say("The ack floor fell from %d to %d, so acknowledged messages are delivered again", c.Mark.AckFloor, now)

@@ -1,9 +1,14 @@
 package invariant
 
+import "time"
+
+// outOfTouch is how long a leader may go without hearing from a follower that works.
+const outOfTouch = 10 * time.Second
+
 // ReplicaStuck checks that a follower catches up.
 var ReplicaStuck = Invariant{
 	ID: "replica_stuck", Alert: "JetStreamReplicaStuck",
-	Violated: "A follower is behind its leader and gets no closer: by its own last sequence, or by the leader's word where it cannot be read.",
+	Violated: "A follower is behind its leader and gets no closer: by its own last sequence, or by the leader's word where it cannot be read or is out of touch.",
 	Exempt:   "A follower that is catching up, however far behind.",
 	Blind:    "Replicas of consumers. A follower that cannot be read and that its leader wrongly calls current.",
 	Replica: func(s *Stream, r *Replica) Result {
@@ -16,7 +21,7 @@ var ReplicaStuck = Invariant{
 		}
 		claim := Claim{Blame: r.Server, Patience: Hold}
 		claim.Server = leader.Server
-		if r.Stream == nil {
+		if r.Stream == nil || r.Peer.Active > outOfTouch && r.Peer.Lag > 0 {
 			return r.stuckByLeadersWord(claim)
 		}
 		if r.Previous == nil || leader.Previous == nil {

@@ -62,7 +62,7 @@ func TestFieldReports(t *testing.T) {
 			w.place(orders, streamConfig{Replicas: 3}, w.holding(1, 50))
 			w.poll()
 			w.restart()
-			w.remove(orders)
+			w.remove()
 		}, ids("stream_vanished")},
 
 		{"2083: age empties the stream under a blocked consumer", 1, func(w *world) {

@@ -127,6 +127,6 @@ func (j *Judge) Judge(round Round) Outcome {
 	j.fillReport(strangers)
 
 	outcome := j.outcome
-	j.Round.Readings, j.outcome = nil, Outcome{}
+	j.Readings, j.outcome = nil, Outcome{}
 	return outcome
 }

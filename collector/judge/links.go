@@ -16,6 +16,8 @@ type linkReads struct {
 	seq, previousSeq uint64
 	// originCreated identifies the origin that was last seen to have seq.
 	originCreated snapshot.Time
+	// proven is the origin that a mirror was seen to match to the nanosecond, which makes a guess certain.
+	proven ledger.StreamKey
 	// origin is the server that leads the origin, if it is in sight.
 	origin *server
 }
@@ -36,7 +38,11 @@ func (j *Judge) describeLinks(s *stream, subject *invariant.Stream) []invariant.
 		seen := s.links[name]
 		seen.origin = nil
 		if origin, guessed := j.originOf(s, told); origin != nil && origin.leader != nil {
-			link.Origin, link.Guessed, seen.origin = &origin.leader.State, guessed, origin.leader.server
+			link.Origin, seen.origin = &origin.leader.State, origin.leader.server
+			if own := subject.Leader.State; told.Mirror && own.Messages > 0 && own.Last == link.Origin.Last && own.LastTime == link.Origin.LastTime {
+				seen.proven = origin.key
+			}
+			link.Guessed = guessed && seen.proven != origin.key
 			if link.Origin.Last >= told.Seq {
 				seen.originCreated = origin.leader.Created
 			}
@@ -89,7 +95,7 @@ func (j *Judge) originOf(s *stream, link snapshot.Link) (origin *stream, guessed
 		}
 		return j.streams[key], true
 	}
-	if strings.HasPrefix(link.API, "$JS.") && strings.Count(link.API, ".") == 2 {
+	if strings.HasPrefix(link.API, "$JS.") && strings.Count(link.API, ".") == 2 && s.leader.server.latest().Server.Leafnodes > 0 {
 		return nil, false // a domain that is not watched
 	}
 	candidates := slices.DeleteFunc(slices.Clone(j.named(key)), func(other *stream) bool { return other.key.Account == s.key.Account })

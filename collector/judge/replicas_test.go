@@ -88,6 +88,16 @@ func TestMirrorsAndSources(t *testing.T) {
 			w.restart()
 			w.cutTo(50)
 		}), ids("origin_reset", "stream_reset")},
+		{"the origin of a mirror across accounts is recreated", 1, func(w *world) {
+			w.place("SHOP/ORDERS", file, w.holding(1, 100))
+			w.copy("APP/COPY", snapshot.Link{Name: "ORDERS", API: "$JS.SHOP.API", Mirror: true}, w.holding(1, 100))
+			w.watch(3 * time.Second)
+			w.place("SHOP/ORDERS", file, w.holding(1, 10))
+		}, ids("origin_reset")},
+		{"another account has a shorter stream of the origin's name", 1, func(w *world) {
+			w.place("SHOP/ORDERS", file, w.holding(1, 10))
+			w.copy("APP/COPY", snapshot.Link{Name: "ORDERS", API: "elsewhere.api", Mirror: true}, w.holding(1, 100))
+		}, nil},
 		{"a busy mirror that is read after its origin", 1, copied(snapshot.Link{Mirror: true}, func(w *world, s *snapshot.Stream) {
 			last := uint64(100)
 			w.watch(time.Minute, func() { last += 50; w.set(orders, w.holding(1, last)); s.State = w.holding(1, last+3) })

@@ -163,10 +163,8 @@ func (j *Judge) unconfigured(s *server) bool { return !slices.ContainsFunc(s.Rou
 func (j *Judge) followRun(s *server) {
 	snap := s.latest()
 	if snap.Server.ID != s.Run {
-		late := snap.Server.Now.Sub(snap.Server.Start) > lateSight
-		if snap.Server.Start == 0 {
-			late = snap.Ended.Sub(s.answered) > lateSight
-		}
+		// Its uptime alone would be fooled by a clock that is set at boot.
+		late := snap.Server.Now.Sub(snap.Server.Start) > lateSight && snap.Ended.Sub(s.answered) > lateSight
 		switch {
 		case late:
 			s.unwatchedUntil = snap.Server.Now

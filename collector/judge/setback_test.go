@@ -46,7 +46,7 @@ func TestWhenTheLastSequenceFalls(t *testing.T) {
 		}), nil},
 		{"recreated just before a restart", 1, seen(file, func(w *world) { w.remake(5); w.restart() }), nil},
 		{"deleted, then made again after a restart", 1, seen(file, func(w *world) {
-			w.remove(orders)
+			w.remove()
 			w.poll()
 			w.restart()
 			w.remake(5)
@@ -55,7 +55,7 @@ func TestWhenTheLastSequenceFalls(t *testing.T) {
 		{"restored", 1, seen(file, func(w *world) { w.cutTo(50) }), ids("stream_rewound")},
 		{"deleted, and restored after a restart", 1, seen(file, func(w *world) {
 			backup := w.nodes[0].streams[orders]
-			w.remove(orders)
+			w.remove()
 			w.poll()
 			w.restart()
 			w.watch(5 * time.Second)
@@ -144,14 +144,19 @@ func TestWhenTheLastSequenceFalls(t *testing.T) {
 func TestWhenAStreamGoes(t *testing.T) {
 	file := streamConfig{}
 	tell(t, []story{
-		{"deleted", 1, seen(file, func(w *world) { w.remove(orders) }), nil},
-		{"deleted while one replica restarted", 3, seen(file, func(w *world) { w.restart(w.nodes[0]); w.remove(orders) }), nil},
-		{"gone after a restart", 1, seen(file, func(w *world) { w.restart(); w.remove(orders) }), ids("stream_vanished")},
+		{"deleted", 1, seen(file, func(w *world) { w.remove() }), nil},
+		{"deleted while one replica restarted", 3, seen(file, func(w *world) { w.restart(w.nodes[0]); w.remove() }), nil},
+		{"gone after a restart", 1, seen(file, func(w *world) { w.restart(); w.remove() }), ids("stream_vanished")},
+		{"gone after a boot that set the clock", 1, seen(file, func(w *world) {
+			w.restart()
+			w.nodes[0].started = w.now.Add(-time.Hour)
+			w.remove()
+		}), ids("stream_vanished")},
 		{"deleted just before a restart, by the advisory", 1, seen(file, func(w *world) {
 			deleted := snapshot.Advisory{Kind: snapshot.StreamDeleted, Account: "APP", Stream: "ORDERS"}
 			w.advisories = []judge.Advisories{{Source: w.nodes[0].address, Counts: map[snapshot.Advisory]uint64{deleted: 1}}}
 			w.restart()
-			w.remove(orders)
+			w.remove()
 		}), nil},
 		{"missing from a server that boots slowly", 1, seen(file, func(w *world) {
 			n := w.nodes[0]
@@ -163,14 +168,14 @@ func TestWhenAStreamGoes(t *testing.T) {
 		}), nil},
 		{"gone while the exporter was down", 1, seen(file, func(w *world) {
 			w.restart()
-			w.remove(orders)
+			w.remove()
 			w.restartExporter()
 		}), ids("stream_rewound")},
 		{"a lone copy, gone while the rest of the cluster stayed up", 3, seen(streamConfig{Replicas: 1}, func(w *world) {
 			w.restart(w.nodes[0])
-			w.remove(orders)
+			w.remove()
 		}), ids("stream_rewound")},
-		{"a memory stream", 1, seen(streamConfig{Memory: true}, func(w *world) { w.restart(); w.remove(orders) }), ids("stream_rewound")},
+		{"a memory stream", 1, seen(streamConfig{Memory: true}, func(w *world) { w.restart(); w.remove() }), ids("stream_rewound")},
 		{"its server is down", 1, seen(file, func(w *world) { w.nodes[0].down = true }), nil},
 	})
 }

@@ -48,6 +48,12 @@ type suspicions []suspicion
 // urgent reports whether reading again ahead of schedule would settle it.
 func (s *suspicion) urgent() bool { return !s.confirmed && s.claim.Patience <= invariant.Settle }
 
+// continuedBy reports whether a claim is this suspicion once more. A confirmed loss may move and stay the same finding.
+func (s *suspicion) continuedBy(claim *invariant.Claim) bool {
+	return s.claim != nil && s.claim.Blame == claim.Blame && s.claim.Event == claim.Event &&
+		(s.claim.Steady == claim.Steady || s.confirmed && invariant.Catalogue[s.check].Loss)
+}
+
 // pendingEvent reports whether a claim that rests on the object's mark is still open, so that the mark must stay.
 func (all suspicions) pendingEvent() bool {
 	return slices.ContainsFunc(all, func(s suspicion) bool { return s.claim.Event })
@@ -103,7 +109,7 @@ func (h *hearing) pursue(check int, part string, i int, claim *invariant.Claim) 
 		*h.open = append(*h.open, suspicion{})
 	}
 	s := &(*h.open)[i]
-	if s.claim == nil || s.claim.Blame != claim.Blame || s.claim.Event != claim.Event || s.claim.Steady != claim.Steady && !(s.confirmed && inv.Loss) {
+	if !s.continuedBy(claim) {
 		j.release(s)
 		*s = suspicion{check: check, part: part, subject: h.subject, since: j.Now, counted: j.Now, reads: 1}
 		s.subject.Invariant, s.subject.Server = inv.ID, claim.Blame

@@ -136,9 +136,9 @@ func (w *world) set(key string, state snapshot.State) {
 	w.each(key, func(s *snapshot.Stream) { s.State = state })
 }
 
-func (w *world) remove(key string) {
+func (w *world) remove() {
 	for _, n := range w.nodes {
-		delete(n.streams, key)
+		delete(n.streams, orders)
 	}
 }
 

@@ -125,7 +125,7 @@ func decode(segment io.Reader) (head header, entries []entry, err error) {
 		switch {
 		case limited.N == 0:
 			return head, nil, fmt.Errorf("larger than the limit of %d bytes", maxSegment)
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return head, entries, nil
 		case err != nil:
 			return head, nil, err

@@ -3,6 +3,7 @@
 package probe
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -21,33 +22,40 @@ const storeFolder = "jetstream"
 var (
 	errOtherDisk  = errors.New("the jetstream folder is a mount of its own, so a file beside it would test another disk")
 	errOtherStore = errors.New("the folder that the server names does not hold its streams on this machine")
-	errNoRoot     = errors.New("the folder does not exist")
 )
 
 // space is a file system's bytes.
 type space struct{ free, size uint64 }
 
-// try creates, writes, syncs and removes a file beside the jetstream folder.
-// A file inside it would fail a standalone server's /healthz.
-func try(root string) (space, error) {
+// attempt is how one probe ended. Its root is empty before the first.
+type attempt struct {
+	root  string
+	space space
+	err   error
+	// noFolder is set if the root has no jetstream folder, and verified if that holds the server's streams.
+	noFolder, verified bool
+}
+
+// try creates, writes, syncs and removes a file beside the jetstream folder; a file inside it would fail
+// a standalone server's /healthz. With no such folder it writes only if the root was named explicitly.
+func try(root string, explicit bool) attempt {
+	result := attempt{root: root}
 	var beside, inside unix.Stat_t
-	if err := unix.Stat(root, &beside); errors.Is(err, fs.ErrNotExist) {
-		return space{}, fmt.Errorf("%s: %w", root, errNoRoot)
-	} else if err != nil {
-		return space{}, &fs.PathError{Op: "stat", Path: root, Err: err}
-	}
-	store := filepath.Join(root, storeFolder)
-	if err := unix.Stat(store, &inside); err != nil {
-		return space{}, &fs.PathError{Op: "stat", Path: store, Err: err}
-	}
-	if inside.Dev != beside.Dev {
-		return space{}, errOtherDisk
-	}
 	var disk unix.Statfs_t
-	if err := unix.Statfs(root, &disk); err != nil {
-		return space{}, &fs.PathError{Op: "statfs", Path: root, Err: err}
+	err := unix.Stat(filepath.Join(root, storeFolder), &inside)
+	if result.noFolder = errors.Is(err, fs.ErrNotExist); result.noFolder && explicit {
+		err = nil
 	}
-	return space{disk.Bavail * uint64(disk.Bsize), disk.Blocks * uint64(disk.Bsize)}, writeAndRemove(root)
+	if err = cmp.Or(err, unix.Stat(root, &beside), unix.Statfs(root, &disk)); err != nil {
+		result.err = &fs.PathError{Op: "look at", Path: filepath.Join(root, storeFolder), Err: err}
+		return result
+	}
+	if !result.noFolder && inside.Dev != beside.Dev {
+		result.err = errOtherDisk
+		return result
+	}
+	result.space, result.err = space{disk.Bavail * uint64(disk.Bsize), disk.Blocks * uint64(disk.Bsize)}, writeAndRemove(root)
+	return result
 }
 
 func writeAndRemove(dir string) error {
@@ -82,7 +90,7 @@ func reasonOf(err error) report.StoreReason {
 		return report.NoSpace
 	case errors.Is(err, fs.ErrPermission):
 		return report.Permission
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, errNoRoot), errors.Is(err, syscall.ENOTDIR):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return report.Missing
 	}
 	return report.IOError

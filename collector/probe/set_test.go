@@ -116,6 +116,23 @@ func TestOnlyARunningServerMissesItsFolder(t *testing.T) {
 	b.must(os.RemoveAll(filepath.Join(b.root, "jetstream")))
 	b.expect(true, report.Missing)
 	b.site.Snapshot = nil
+	b.expect(true, "")
+}
+
+func TestAnExplicitPathMayBeAnyFolderOnTheDisk(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.explicit("", t.TempDir())
+	b.expect(true, "")
+}
+
+func TestAutoMissesAFolderOnlyWhileItsServerRuns(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.expect(true, "")
+	b.must(os.RemoveAll(filepath.Join(b.root, "jetstream")))
+	b.expect(true, report.Missing)
+	b.site.Snapshot = nil
 	b.expect(false, "")
 }
 

@@ -2,7 +2,6 @@ package probe
 
 import (
 	"errors"
-	"io/fs"
 	"path/filepath"
 	"time"
 
@@ -22,19 +21,12 @@ type store struct {
 	began   time.Time
 
 	last attempt
-	// failingSince is when the current run of failures began.
-	failingSince time.Time
+	// hadFolder is set once the jetstream folder was seen, and noFolderSince while it is gone.
+	hadFolder     bool
+	noFolderSince time.Time
 	// Once the probe has succeeded here, a failure is the store's, not the way the exporter was set up.
 	succeeded bool
 	// verified is set once the folder was seen to hold the server's streams.
-	verified bool
-}
-
-// attempt is how one probe ended. Its root is empty before the first.
-type attempt struct {
-	root     string
-	space    space
-	err      error
 	verified bool
 }
 
@@ -44,10 +36,11 @@ func (s *store) advance(site Site, interval time.Duration, changed func()) {
 	case s.last = <-s.running:
 		s.running = nil
 		s.verified = s.verified || s.last.verified
-		if s.last.err == nil {
-			s.succeeded, s.failingSince = true, time.Time{}
-		} else if s.failingSince.IsZero() {
-			s.failingSince = time.Now()
+		s.succeeded = s.succeeded || s.last.err == nil
+		if !s.last.noFolder {
+			s.hadFolder, s.noFolderSince = true, time.Time{}
+		} else if s.noFolderSince.IsZero() {
+			s.noFolderSince = time.Now()
 		}
 	default:
 	}
@@ -65,24 +58,25 @@ func (s *store) advance(site Site, interval time.Duration, changed func()) {
 		if s.explicit {
 			root = rootOf(s.path)
 		}
-		result := probe(root, streams)
+		result := probe(root, s.explicit, streams)
 		done <- result
-		if changed != nil && (last.root == "" || (last.err == nil) != (result.err == nil)) {
+		if changed != nil && (last.root == "" || (last.err == nil) != (result.err == nil) || last.noFolder != result.noFolder) {
 			changed()
 		}
 	}(s.last)
 }
 
-func probe(root string, streams []string) attempt {
-	result := attempt{root: root, verified: holds(root, streams)}
-	if len(streams) > 0 && !result.verified {
-		result.err = errOtherStore
-		return result
+func probe(root string, explicit bool, streams []string) attempt {
+	verified := holds(root, streams)
+	if len(streams) > 0 && !verified {
+		return attempt{root: root, err: errOtherStore}
 	}
-	if result.space, result.err = try(root); result.err != nil {
+	result := try(root, explicit)
+	if result.err != nil {
 		time.Sleep(retryAfter)
-		result.space, result.err = try(root)
+		result = try(root, explicit)
 	}
+	result.verified = verified
 	return result
 }
 
@@ -114,11 +108,13 @@ func (s *store) describe(out *report.Store, site Site, timeout time.Duration) {
 	case s.last.root == "":
 		out.BlindSpot = "the first probe has not ended"
 		return
+	case err == nil && s.missed(site):
+		reason, err = report.Missing, errors.New("the server runs, but its jetstream folder is gone from "+s.last.root)
 	case err == nil:
 		out.Probed = true
 		return
 	}
-	if s.excused(reason, err, site) {
+	if s.excused(reason, site) {
 		out.BlindSpot = err.Error()
 		return
 	}
@@ -127,7 +123,7 @@ func (s *store) describe(out *report.Store, site Site, timeout time.Duration) {
 }
 
 // excused reports whether a failure may be the exporter's own limit rather than a fault of the store.
-func (s *store) excused(reason report.StoreReason, err error, site Site) bool {
+func (s *store) excused(reason report.StoreReason, site Site) bool {
 	switch {
 	case reason == "":
 		return true
@@ -135,10 +131,15 @@ func (s *store) excused(reason report.StoreReason, err error, site Site) bool {
 		return true // the mount may be read-only on purpose
 	case reason == report.Permission:
 		return !s.succeeded
-	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNoRoot) && !s.explicit:
-		// Only a running server misses its folder: one that starts makes it.
-		snap := site.Snapshot
-		return snap == nil || snap.Began.Before(s.failingSince) || snap.Health.State == snapshot.HealthNotReady
+	case reason == report.Missing && !s.explicit:
+		return !s.missed(site)
 	}
 	return false
+}
+
+// missed reports whether a running server lacks its jetstream folder. One that starts makes it.
+func (s *store) missed(site Site) bool {
+	snap := site.Snapshot
+	return s.last.noFolder && snap != nil && snap.Began.After(s.noFolderSince) && snap.Health.State != snapshot.HealthNotReady &&
+		(s.hadFolder || filepath.Dir(filepath.Clean(snap.JetStream.StoreDir)) == s.last.root)
 }
