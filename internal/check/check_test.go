@@ -44,6 +44,9 @@ func TestExitCodes(t *testing.T) {
 	breach := func(r *report.Report) {
 		r.Streams[0].Treatment = &config.Treatment{Thresholds: []config.Threshold{{Figure: config.BytesHigh, Limit: 1000}}}
 	}
+	unguarded := func(r *report.Report) {
+		r.Streams[0].Treatment = &config.Treatment{Checks: invariant.Options{Off: []invariant.ID{"stream_reset"}}}
+	}
 	for _, c := range []struct {
 		code     int
 		says     string
@@ -51,6 +54,7 @@ func TestExitCodes(t *testing.T) {
 	}{
 		{0, "HEALTHY: No loss found\nLooked once at 1 stream and 1 consumer in 1 account.\n", nil},
 		{0, "No store probe for n1: too far", []trouble{blind}},
+		{0, "A loss-class check is switched off for 1 object", []trouble{unguarded}},
 		{0, "consumer_ahead       1,200 objects", []trouble{unknown}},
 		{0, "Cannot be confirmed in one look", []trouble{suspected("consumer_stalled")}},
 		{1, "WARNING: a suspected loss, which one look cannot confirm", []trouble{suspected("consumer_ahead")}},

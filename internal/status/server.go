@@ -149,8 +149,11 @@ func (s *Summary) BlindSpots() (spots []string) {
 	}
 	for _, server := range s.Servers {
 		if server.AccountView {
-			spots = append(spots, server.Name+" is read through a plain account, which shows no stores, followers or other accounts")
+			spots = append(spots, server.Name+" is read through a plain account, which shows neither followers' contents nor other accounts")
 		}
+	}
+	if s.Totals.Unguarded > 0 {
+		spots = append(spots, "A loss-class check is switched off for "+Count(s.Totals.Unguarded, "object"))
 	}
 	return spots
 }

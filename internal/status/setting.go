@@ -1,9 +1,11 @@
 package status
 
 import (
+	"slices"
 	"time"
 
 	"github.com/jetstream-exporter/jetstream-exporter/collector/config"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/invariant"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/report"
 )
 
@@ -37,7 +39,7 @@ type Ignored struct {
 
 func (s *Summary) addSettings(stream *report.Stream) {
 	place := PlaceOf(stream)
-	s.addIgnored(place, "", stream.Treatment)
+	s.addTreatment(place, "", stream.Treatment)
 	for threshold, breached := range stream.Breaches() {
 		if breached {
 			value, _ := stream.Figure(threshold.Figure)
@@ -46,7 +48,7 @@ func (s *Summary) addSettings(stream *report.Stream) {
 	}
 	for i := range stream.Consumers {
 		consumer := &stream.Consumers[i]
-		s.addIgnored(place, consumer.Name, consumer.Treatment)
+		s.addTreatment(place, consumer.Name, consumer.Treatment)
 		for threshold, breached := range consumer.Breaches(stream) {
 			if breached {
 				value, _ := consumer.Figure(stream, threshold.Figure)
@@ -62,9 +64,12 @@ func (s *Summary) addBreach(b Breach) {
 	}
 }
 
-func (s *Summary) addIgnored(place Place, consumer string, t *config.Treatment) {
+func (s *Summary) addTreatment(place Place, consumer string, t *config.Treatment) {
 	if t == nil {
 		return
+	}
+	if slices.ContainsFunc(t.Checks.Off, func(id invariant.ID) bool { return invariant.Lookup(id).Loss }) {
+		s.Totals.Unguarded++
 	}
 	for _, reason := range t.Ignored {
 		if s.Totals.Ignored++; len(s.Ignored) < maxListed {

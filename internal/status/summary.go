@@ -28,6 +28,8 @@ type Summary struct {
 	Status Level     `json:"status"`
 	Time   time.Time `json:"time,omitzero"`
 	Totals Totals    `json:"totals"`
+	// ProbeOnly marks a sidecar, which checks no stream.
+	ProbeOnly bool `json:"probe_only,omitzero"`
 
 	Findings    []Finding `json:"findings"`
 	Unconfirmed []Finding `json:"unconfirmed"`
@@ -51,6 +53,8 @@ type Totals struct {
 	Consumers int `json:"consumers"`
 	Breaches  int `json:"breaches"`
 	Ignored   int `json:"ignored_settings"`
+	// Unguarded counts the streams and consumers that have a loss-class check switched off.
+	Unguarded int `json:"loss_checks_off"`
 }
 
 // Check counts one invariant's verdicts.
@@ -74,6 +78,7 @@ func Summarize(r *report.Report) *Summary {
 	s := &Summary{
 		Time:        r.Time.UTC(),
 		Totals:      Totals{Accounts: len(r.Accounts), Streams: len(r.Streams)},
+		ProbeOnly:   r.Config != nil && r.Config.Stores.ProbeOnly,
 		Findings:    convert(r.Findings, findingOf),
 		Unconfirmed: convert(r.Suspicions, findingOf),
 		Ended:       convert(r.Ended, findingOf),

@@ -24,10 +24,13 @@ func Count(n int, thing string) string {
 	return Number(n) + " " + thing
 }
 
-// FigureText formats a value of a Figure: a number with separators, and anything else as it is.
+// FigureText formats a value of a Figure: a number with separators, a time to the second, and anything else as it is.
 func FigureText(value string) string {
 	if n, err := strconv.ParseUint(value, 10, 64); err == nil {
 		return Number(n)
+	}
+	if t, err := time.Parse(time.RFC3339Nano, value); err == nil {
+		return t.UTC().Format(time.DateTime)
 	}
 	return value
 }
@@ -86,7 +89,7 @@ func (s *Summary) Headline() string {
 	}
 	add(len(lost), "stream", " with lost or skipped messages")
 	add(len(s.FailingStores()), "failing store", "")
-	add(len(s.Down()), "source", " that cannot be read")
+	add(len(s.Down()), "server", " that cannot be read")
 	add(others, "warning", "")
 	add(s.Totals.Breaches, "breached threshold", "")
 	switch {
@@ -94,11 +97,16 @@ func (s *Summary) Headline() string {
 		return strings.Join(parts, ", ")
 	case s.Status == Starting:
 		return "Nothing has been read yet"
+	case s.ProbeOnly:
+		return "No store error found"
 	}
 	return "No loss found"
 }
 
 // Coverage says what was looked at.
 func (s *Summary) Coverage() string {
+	if s.ProbeOnly {
+		return Count(len(s.Stores), "store") + " and no streams"
+	}
 	return Count(s.Totals.Streams, "stream") + " and " + Count(s.Totals.Consumers, "consumer") + " in " + Count(s.Totals.Accounts, "account")
 }

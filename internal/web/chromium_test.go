@@ -83,7 +83,7 @@ func (b browser) look(name string) {
 	for _, view := range []struct {
 		name, scheme  string
 		width, height int64
-	}{{"phone", "light", 375, 1500}, {"dark", "dark", 1200, 2400}, {"light", "light", 1200, 1060}} {
+	}{{"phone", "light", 375, 1500}, {"dark", "dark", 1200, 2400}, {"light", "light", 1200, 900}} {
 		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: view.scheme}},
 		})

@@ -48,6 +48,8 @@ func TestVerdicts(t *testing.T) {
 	wantPage(t, r, "/", 200, "verdict healthy", "No loss found")
 	r.Suspicions = []report.Finding{statustest.Finding(r, "consumer_ahead", 0, 1)}
 	wantPage(t, r, "/", 200, "verdict healthy", "Being watched")
+	r.Config = &config.Config{Stores: config.Stores{ProbeOnly: true}}
+	wantPage(t, r, "/", 200, "No store error found", "1 store and no streams")
 	r.Time = r.Time.Add(-time.Hour)
 	wantPage(t, r, "/", 200, "verdict warning", "This report is old")
 }

@@ -3,6 +3,7 @@
 package web
 
 import (
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/jetstream-exporter/jetstream-exporter/collector/report"
 	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab/blackbox"
 	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab/fault"
 	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab/labtest"
@@ -58,7 +60,7 @@ func TestFromALossToItsRunbookByKeyboard(t *testing.T) {
 	exporter.WaitValue(patience, "nats_jetstream_consumer_sequence_drift", harness.Labels{"consumer": fault.Consumer}, 700)
 	b.follow(chromedp.Navigate(exporter.URL("/")))
 	b.wantText(".verdict", "1 stream with lost or skipped messages")
-	b.wantText(".picture", "901 – 1,000", "201 – 300", "at 1,000, 700 ahead")
+	b.wantText(".picture", "901 – 1,000", "201 – 300", "at 1,000 (700 ahead)")
 	b.look("loss")
 
 	for tabs := 0; !evaluate[bool](b, `document.activeElement.matches(".primary")`); tabs++ {
@@ -88,10 +90,11 @@ func TestHostileNamesStayText(t *testing.T) {
 	labtest.Must(t, err)
 	exporter, b := watch(t, scene), openBrowser(t)
 	for range 100 {
-		_, err := scene.JS.Publish(t.Context(), "hostile", nil)
-		labtest.Must(t, err)
+		// The server's acknowledgement is not valid JSON for such a name, so none is asked for.
+		labtest.Must(t, scene.JS.Conn().Publish("hostile", nil))
 	}
 	exporter.WaitSeries(patience, blackbox.Violation, harness.Labels{"invariant": "unread_evicted", "stream": name})
+	exporter.WaitValue(patience, "nats_jetstream_consumer_evicted_messages_total", harness.Labels{"stream": name}, 90)
 	exporter.WaitValue(patience, "nats_jetstream_threshold_exceeded", harness.Labels{"stream": name, "threshold": "pending"}, 1)
 
 	b.follow(chromedp.Navigate(exporter.URL("/")))
@@ -100,6 +103,9 @@ func TestHostileNamesStayText(t *testing.T) {
 	b.wantText("#ignored", "<script>")
 	if n := evaluate[int](b, `document.querySelectorAll("script, main img").length`); n > 0 {
 		t.Errorf("names made %d elements", n)
+	}
+	if !evaluate[bool](b, `document.querySelector(".picture .missed").getBBox().width > 100`) {
+		t.Error("the picture does not show what the consumer missed")
 	}
 	b.look("hostile")
 	if got := pasteInShell(t, b.text(".paste")); got != name {
@@ -117,6 +123,17 @@ func TestHostileNamesStayText(t *testing.T) {
 	if found := b.text("#streams tbody"); !strings.Contains(found, "注文") || strings.Contains(found, fault.Stream) {
 		t.Errorf("the search found %q", found)
 	}
+}
+
+func TestEverySectionFitsEveryScreen(t *testing.T) {
+	r := statustest.Troubled("")
+	server := httptest.NewServer(NewHandler(func() *report.Report { return r }))
+	t.Cleanup(server.Close)
+	b := openBrowser(t)
+	b.follow(chromedp.Navigate(server.URL))
+	b.do(chromedp.Click(chromedp.CSS("#ended summary .kind")))
+	b.wantText("#ended", "Seen on n1")
+	b.look("troubled")
 }
 
 func TestShellQuoting(t *testing.T) {

@@ -27,7 +27,7 @@ type lane struct {
 	Bad                 bool
 }
 
-// bar covers the sequences after From, up to To. Its class is its meaning: held, former, read, unread or wrong.
+// bar covers the sequences after From, up to To. Its class is its meaning: held, former, read, unread, missed or wrong.
 type bar struct {
 	Class    string
 	From, To uint64
@@ -132,8 +132,10 @@ func consumerLane(c *report.Consumer, stream snapshot.State) lane {
 	l.Bars = []bar{{"read", min(stream.Removed(), reached), reached}}
 	switch {
 	case l.Bad:
-		l.Figures += ", " + status.Number(at-stream.Last) + " ahead"
+		l.Figures += " (" + status.Number(at-stream.Last) + " ahead)"
 		l.Bars = append(l.Bars, bar{"wrong", stream.Last, at})
+	case c.Evicted > 0 && at < stream.Removed():
+		l.Bars = append(l.Bars, bar{"missed", at, stream.Removed()}, bar{"unread", stream.Removed(), stream.Last})
 	case at < stream.Last:
 		l.Bars = append(l.Bars, bar{"unread", at, stream.Last})
 	}

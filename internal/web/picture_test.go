@@ -27,7 +27,7 @@ func TestPicture(t *testing.T) {
 		{"stream", "now", "1 – 300", []bar{{"held", 0, 300}}, false},
 		{"replica", "n1", "1 – 300", []bar{{"held", 0, 300}}, false},
 		{"replica", "n2", "1 – 300 less 50", []bar{{"wrong", 0, 300}}, true},
-		{"consumer", ahead.Name, "at 1,000, 700 ahead", []bar{{"read", 0, 300}, {"wrong", 300, 1000}}, true},
+		{"consumer", ahead.Name, "at 1,000 (700 ahead)", []bar{{"read", 0, 300}, {"wrong", 300, 1000}}, true},
 		{"consumer", torn.Name, "at 301", []bar{{"read", 0, 300}}, false},
 		{"consumer", behind.Name, "at 5", []bar{{"read", 0, 5}, {"unread", 5, 300}}, false},
 		{"consumer", "worker-000000", "at 200", []bar{{"read", 0, 200}, {"unread", 200, 300}}, false},
