@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -26,6 +27,9 @@ const (
 	codeStreamOffline     = 10118
 	codeConsumerOffline   = 10119
 )
+
+// leaderPatience is how long a server that makes a list waits for each stream's or consumer's leader.
+const leaderPatience = 4 * time.Second
 
 func refusedWith(err error, codes ...int) bool {
 	refusal, ok := errors.AsType[*wire.APIError](err)
@@ -56,7 +60,11 @@ func apiPrefix(cfg config.NATS) string {
 func call[T any](ctx context.Context, api jetStreamAPI, decode func(*wire.Decoder, io.Reader) (T, error), body []byte, endpoint string, names ...string) (value T, err error) {
 	subject := apiPrefix(api.session.cfg) + "." + endpoint
 	request := &nats.Msg{Subject: strings.Join(append([]string{subject}, names...), "."), Data: body}
-	err = api.session.request(ctx, request, func(reply io.Reader) (err error) {
+	patience := time.Second
+	if strings.HasSuffix(endpoint, ".LIST") {
+		patience += leaderPatience
+	}
+	err = api.session.insist(ctx, patience, request, func(reply io.Reader) (err error) {
 		api.decoder.Lock()
 		defer api.decoder.Unlock()
 		value, err = decode(&api.decoder.Decoder, reply)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,12 +13,8 @@ import (
 	"github.com/jetstream-exporter/jetstream-exporter/collector/source/wire"
 )
 
-const (
-	// parallelRequests hides the round trips, and is far below the 10,000 at which a server drops its API queue.
-	parallelRequests = 8
-	// consumerPatience is how long one consumer's leader has to answer. The server gives it as long in a list.
-	consumerPatience = 4 * time.Second
-)
+// parallelRequests hides the round trips, and is far below the 10,000 at which a server drops its API queue.
+const parallelRequests = 8
 
 // addConsumers reads the consumers of all the account's streams.
 func (api jetStreamAPI) addConsumers(ctx context.Context, account *snapshot.Account, clustered bool) error {
@@ -144,7 +139,7 @@ func (api jetStreamAPI) addUnlisted(ctx context.Context, stream *snapshot.Stream
 }
 
 func (api jetStreamAPI) consumer(ctx context.Context, stream, name string) (c snapshot.Consumer, answered bool, err error) {
-	limited, cancel := context.WithTimeout(ctx, consumerPatience)
+	limited, cancel := context.WithTimeout(ctx, leaderPatience)
 	defer cancel()
 	c, err = call(limited, api, (*wire.Decoder).ConsumerInfo, nil, "CONSUMER.INFO", stream, name)
 	// "Not found" is also the answer for one that is being set up.

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"pgregory.net/rapid"
 
@@ -60,6 +62,24 @@ func offlineAssetsAreSilent(t *testing.T, version string) {
 		}
 		return nil
 	}))
+}
+
+// The responder stands in for a server that drops one request, as during an election.
+func TestDroppedRequestIsSentAgain(t *testing.T) {
+	t.Parallel()
+	lab := labtest.Start(t, natslab.Options{})
+	js := labtest.JetStream(t, lab)
+	fill(t, js, "S", 1, 1)
+	var dropped bool
+	_, err := js.Conn().Subscribe("LOSSY.>", func(m *nats.Msg) {
+		if !dropped {
+			dropped = true
+		} else if err := js.Conn().PublishRequest(strings.Replace(m.Subject, "LOSSY", "$JS.API", 1), m.Reply, m.Data); err != nil {
+			t.Error(err)
+		}
+	})
+	must(t, errors.Join(err, js.Conn().Flush()))
+	wantFilled(t, readOne(t, openNATS(t, config.NATS{URL: lab.URL(natslab.AppUser), APIPrefix: "LOSSY"}), everything), "S", 1)
 }
 
 func TestLongListsArriveWhole(t *testing.T) {

@@ -87,7 +87,7 @@ func (a *advisories) count(kind snapshot.AdvisoryKind, body []byte, account *acc
 		key.Account = account.id
 	}
 	if kind == snapshot.OutOfStorage {
-		key.Server = event.Server
+		key = snapshot.Advisory{Kind: kind, Server: event.Server}
 	}
 	if a.counts == nil {
 		a.counts, a.objects = map[snapshot.Advisory]uint64{}, map[snapshot.AdvisoryKind]int{}

@@ -213,6 +213,9 @@ var (
 	errNotNATS     = errors.New("cannot connect: no NATS greeting came: the server may be frozen or expect TLS first, or this is not its client port")
 )
 
+// certificateAlert may or may not arrive before the server hangs up.
+var certificateAlert = regexp.MustCompile(`remote error: tls: .*certificate`)
+
 // connectCause is cause for a connection that could not be made or kept.
 func connectCause(err error) error {
 	switch stripped := cause(err); {
@@ -220,7 +223,7 @@ func connectCause(err error) error {
 		return errUnreachable
 	case errors.Is(err, nats.ErrAuthorization):
 		return errors.New("the server refuses these credentials (authorization violation)")
-	case errors.Is(err, nats.ErrTLS) && (stripped == errHungUp || strings.HasPrefix(stripped.Error(), "tls: certificate required")):
+	case errors.Is(err, nats.ErrTLS) && stripped == errHungUp, certificateAlert.MatchString(err.Error()):
 		return errors.New("cannot connect: the server hung up during TLS: it may require a client certificate that it trusts")
 	case stripped == errTimeout, errors.Is(err, nats.ErrNoInfoReceived):
 		return errNotNATS

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
@@ -83,6 +84,19 @@ func (s *session) request(ctx context.Context, request *nats.Msg, decode decodeF
 		return errDisconnected
 	}
 	return cause(cmp.Or(context.Cause(ctx), err))
+}
+
+// insist is request for the JetStream API, which drops requests while it elects a leader.
+// It asks again whenever its patience runs out, and then waits twice as long.
+func (s *session) insist(ctx context.Context, patience time.Duration, request *nats.Msg, decode decodeFunc) error {
+	for ; ; patience *= 2 {
+		attempt, cancel := context.WithTimeout(ctx, patience)
+		err := s.request(attempt, request, decode)
+		cancel()
+		if err != errTimeout || ctx.Err() != nil {
+			return err
+		}
+	}
 }
 
 // deny fails the requests on a subject, as the server drops them without a reply.

@@ -3,6 +3,7 @@ package source
 import (
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -47,6 +48,28 @@ func onlySomeAccounts(t *testing.T, version string) {
 		if got := sent.Load(); got != int64(2*len(only)) {
 			t.Errorf("for %v the server sent %d consumers", only, got)
 		}
+	}
+}
+
+// A census that overstates the consumers brings on the paging and the gzip of a far larger server.
+func TestLargeServerIsReadInPages(t *testing.T) {
+	t.Parallel()
+	load := natslab.Load{Accounts: 6, Streams: 6, ConsumersPerStream: 1, Replicas: 1}
+	lab := labtest.Start(t, load.Options())
+	_, err := load.Build(t.Context(), lab)
+	must(t, err)
+	source := openNATS(t, config.NATS{URL: lab.URL(natslab.SystemUser)})
+	whole := readOne(t, source, everything)
+	census := waitTargets(t, source, "n1")[0].(*systemTarget).reader.census
+	for i, consumers := range []uint64{1, pageConsumers / 2, pageConsumers / 2, gzipAbove + 1, 1, 1} {
+		census.accounts[i].consumers = consumers
+		census.consumers += consumers
+	}
+	if pages := census.pages(nil); len(pages) != 4 {
+		t.Fatalf("the pages are %+v", pages)
+	}
+	if paged := readOne(t, source, everything); len(paged.Accounts) != 6 || !reflect.DeepEqual(paged.Accounts, whole.Accounts) {
+		t.Errorf("in pages: %+v\nwhole: %+v", paged.Accounts, whole.Accounts)
 	}
 }
 

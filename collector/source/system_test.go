@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -125,7 +126,8 @@ func TestSupercluster(t *testing.T) {
 
 func TestLeafWithItsOwnDomain(t *testing.T) {
 	t.Parallel()
-	hub := labtest.New(t, natslab.Options{Name: "hub", JetStream: "domain: hub", Accounts: documentedUsers(t)})
+	hub := labtest.New(t, natslab.Options{Name: "hub", JetStream: "domain: hub", Accounts: strings.Replace(documentedUsers(t),
+		"{user: app,", `{user: edge, password: secret, permissions: {publish: ["$JS.edge.API.>", "$SYS.REQ.USER.INFO"]}}, {user: app,`, 1)})
 	leaf := labtest.New(t, natslab.Options{Name: "leaf", JetStream: "domain: edge"})
 	must(t, natslab.StartLeaf(hub, leaf))
 	atHub, atLeaf := labtest.JetStream(t, hub), labtest.JetStream(t, leaf)
@@ -135,7 +137,7 @@ func TestLeafWithItsOwnDomain(t *testing.T) {
 
 	waitTargets(t, openNATS(t, config.NATS{URL: hub.URL(documentedSystemUser)}), "hub1", "leaf1")
 	near := openNATS(t, config.NATS{URL: hub.URL(documentedAppUser), Domain: "hub"})
-	far := openNATS(t, config.NATS{URL: hub.URL(natslab.AppUser), Domain: "edge"})
+	far := openNATS(t, config.NATS{URL: hub.URL(natslab.User{Name: "edge", Password: "secret"}), Domain: "edge"})
 	read := readOne(t, far, everything)
 	if wantFilled(t, read, "S", 2); findStream(read, "H") != nil || read.JetStream.Domain != "edge" || read.JetStream.Clustered || read.Server.Cluster != "" || findStream(read, "S").Leader != "leaf1" {
 		t.Errorf("the leaf's domain is %+v", read)
