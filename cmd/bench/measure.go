@@ -110,7 +110,7 @@ func (b *bench) warmUp(ctx context.Context, c contender, base string, process *c
 			return err
 		}
 	}
-	return fmt.Errorf("it exited: %v", process.Wait())
+	return errors.Join(errors.New("it exited"), process.Wait())
 }
 
 // scrapeCycles scrapes at a different point of each cycle, as an unsynchronised Prometheus would.
