@@ -20,8 +20,11 @@ import (
 	"github.com/jetstream-exporter/jetstream-exporter/test/stack/promstack"
 )
 
-// keptMessages is the limit of the stream with the awkward name.
-const keptMessages = 77
+const (
+	clusterName = "n"
+	// keptMessages is the limit of the stream with the awkward name.
+	keptMessages = 77
+)
 
 func TestAgainstLiveFaults(t *testing.T) {
 	v, pair := watchFaults(t)
@@ -43,11 +46,10 @@ func TestAgainstLiveFaults(t *testing.T) {
 	})
 
 	t.Run("figures are right", func(t *testing.T) {
-		cluster := v.run(t, `nats_jetstream_meta_members`, true)[0].Metric["system"]
 		in := func(stream, consumer string) selection {
-			return selection{"system": string(cluster), "account": natslab.AppAccount, "stream": stream, "consumer": consumer}
+			return selection{"system": clusterName, "account": natslab.AppAccount, "stream": stream, "consumer": consumer}
 		}
-		everything := selection{"system": "$__all", "account": "$__all"}
+		everything := selection{"system": allValues, "account": allValues}
 		for _, c := range []struct {
 			uid, title string
 			selected   selection
@@ -153,7 +155,7 @@ func watchFaults(t *testing.T) (v *view, pair []string) {
 	for range 2 {
 		e := harness.Watch(t, cluster.Lab, harness.Monitor, harness.Monitor.Flags(edge.Lab)...)
 		e.WaitValue(natslab.Patience, "nats_jetstream_store_probed", harness.Labels{"server": edge.Victim.Name}, 1)
-		e.WaitValue(natslab.Patience, "nats_jetstream_consumer_delivered_stream_sequence", harness.Labels{"system": "n"}, 1000)
+		e.WaitValue(natslab.Patience, "nats_jetstream_consumer_delivered_stream_sequence", harness.Labels{"system": clusterName}, 1000)
 		pair = append(pair, e.Addr)
 	}
 	v = &view{from: time.Now(), Prometheus: promstack.Start(t, promstack.Options{Targets: pair, Interval: time.Second})}
@@ -163,7 +165,7 @@ func watchFaults(t *testing.T) (v *view, pair []string) {
 	labtest.Must(t, fault.RemovedStore.Cause(edge))
 	evictFromAwkwardStream(t, v, cluster.JS)
 
-	v.await(t, `count by (invariant) (nats_jetstream_invariant_violation{invariant="consumer_ahead"}) == 2`)
+	v.await(t, `count(nats_jetstream_invariant_violation{invariant=~"consumer_ahead|stream_reset"}) == 4`)
 	v.await(t, `count(nats_jetstream_store_error{reason="missing"} == 1) == 2`)
 	v.await(t, fmt.Sprintf(`count(min_over_time(nats_jetstream_consumer_pending_messages{consumer=%q}[3s]) == %d) == 2`, awkward, keptMessages))
 	v.await(t, fmt.Sprintf(`count(nats_jetstream_invariant_violation{invariant="unread_evicted", consumer=%q}) == 2`, awkward))

@@ -100,7 +100,7 @@ func (b board) queries() (all []query) {
 // selection has the value of each variable.
 type selection map[string]string
 
-const all = "$__all"
+const allValues = "$__all"
 
 var (
 	reference  = regexp.MustCompile(`\$(\w+)|\$\{([\w.]+)(?::(\w+))?\}`)
@@ -128,7 +128,7 @@ func (b board) fill(t *testing.T, text string, selected selection) string {
 			t.Fatalf("%s: %s has no value in %s", b.UID, found, text)
 		case format == "percentencode":
 			return strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
-		case value == all:
+		case value == allValues:
 			return v.AllValue
 		case format == "doublequote":
 			return `"` + strings.ReplaceAll(value, `"`, `\"`) + `"`

@@ -72,7 +72,7 @@ func (v *view) options(t *testing.T, b board, of variable, selected selection) [
 		t.Fatalf("%s: with %v, %s offers nothing", b.UID, selected, of.Name)
 	}
 	if of.IncludeAll {
-		values = append([]string{all}, values...)
+		values = append([]string{allValues}, values...)
 	}
 	return values
 }
