@@ -30,6 +30,9 @@ type LinkMark struct {
 // NextMark takes in a new read. The origin may have been read a moment before
 // the copy, so the estimate follows it for one more read after the copy stops.
 func (l *Link) NextMark(s *Stream) LinkMark {
+	if l.Mirror || l.Seq > 0 {
+		return LinkMark{} // no estimate is needed, and none must be left for when a source starts over from 0
+	}
 	mark := l.Mark
 	if last := s.Leader.State.Last; last != mark.CopyLast {
 		mark.CopyLast, mark.Quiet = last, 0

@@ -29,7 +29,8 @@ var MetaPeersMissing = Invariant{
 func (m Member) peersOnline() Result {
 	var offline []string
 	for _, peer := range m.Meta.Peers {
-		if peer.Offline {
+		// Only a server that stops cleanly is marked offline.
+		if peer.Offline || !peer.Current && peer.Active > outOfTouch {
 			offline = append(offline, peer.Name)
 		}
 	}

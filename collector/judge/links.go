@@ -53,7 +53,7 @@ func (j *Judge) describeLinks(s *stream, subject *invariant.Stream) []invariant.
 		}
 		if !seen.read.Equal(s.leader.read) {
 			seen.read, seen.seq, seen.previousSeq = s.leader.read, told.Seq, seen.seq
-			if next := link.NextMark(subject); next != link.Mark && !told.Mirror {
+			if next := link.NextMark(subject); next != link.Mark {
 				link.Mark, changed = next, true
 			}
 		}

@@ -82,6 +82,8 @@ func TestMirrorsAndSources(t *testing.T) {
 		{"a source starts over when it reconnects", 1, copied(snapshot.Link{Seq: 100}, func(w *world, s *snapshot.Stream) {
 			w.remake(10)
 			w.watch(40*time.Second, func() { s.Links[0].Active = time.Second / 2 })
+			s.Links[0].Seq = 0
+			w.watch(5 * time.Second)
 			s.Links[0], s.State = snapshot.Link{Name: "ORDERS", Seq: 10}, w.holding(1, 110)
 		}), nil},
 		{"a source's origin loses its tail", 1, copied(snapshot.Link{Seq: 100}, func(w *world, _ *snapshot.Stream) {
