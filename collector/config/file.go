@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -34,6 +35,10 @@ type folder string
 func (dir folder) decode(content []byte, c *Config) error {
 	if len(content) > maxFileSize {
 		return fmt.Errorf("larger than %d MiB", maxFileSize>>20)
+	}
+	if len(bytes.TrimSpace(content)) == 0 {
+		// A reload that meets a failed write must not drop every source.
+		return errors.New("the file is empty; write {} to mean the defaults")
 	}
 	root, err := parseYAML(content)
 	if root == nil {

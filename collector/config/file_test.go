@@ -137,7 +137,7 @@ stores: [n1=data, auto]`)
 }
 
 func TestEmptyFilesAndSections(t *testing.T) {
-	for _, content := range []string{"", "# nothing\n", "---\n", "sources:\nstores:\ninclude:\nmetrics:\nlabels: []\n"} {
+	for _, content := range []string{"{}", "# nothing\n", "---\n", "sources:\nstores:\ninclude:\nmetrics:\nlabels: []\n"} {
 		if c := mustDecode(t, content); !c.Stores.Auto || c.Objects.Treat(object("s/A/S")).Excluded {
 			t.Errorf("%q: got %+v", content, c)
 		}
@@ -158,6 +158,7 @@ var badFiles = []struct{ content, want string }{
 	{"metrics: {ephemerals: maybe}", "metrics.ephemerals: expected true or false"},
 	{"metrics:\n  max_series: 1,000", "line 2: metrics.max_series: expected a whole number"},
 	{"metrics: {max_series: 0}", "must be at least 1"},
+	{"\n", "the file is empty"},
 	{"stores: []", "write off"},
 	{"stores: [off, auto]", "line 1: stores: off cannot be combined"},
 	{"timeout: 1s\n---\ntimeout: 2s", "line 2: a second document"},
@@ -236,7 +237,7 @@ var validLabelName = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_]*$`)
 func FuzzFile(f *testing.F) {
 	f.Add(read(f, examplePath), "team", "payments")
 	f.Add("labels: [a.b, a-b, a_b_2, __name__, 7, 班]", "a-b", "\xff")
-	f.Add("", "io.nats.monitor.last-ack-critical", "1d")
+	f.Add("{}", "io.nats.monitor.last-ack-critical", "1d")
 	for _, bad := range badFiles {
 		f.Add(bad.content, "", "")
 	}
