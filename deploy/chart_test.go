@@ -94,10 +94,11 @@ config: {poll_interval: 250ms, metrics: {max_series: 20000000}}
 			c := set.Spec.Template.Spec.Containers[0]
 			for _, path := range []string{c.Liveness.HTTP.Path, c.Readiness.HTTP.Path} {
 				labtest.Must(t, natslab.Eventually(natslab.Patience, func() error {
-					if code, body, err := e.Get(path); code != http.StatusOK || !strings.HasPrefix(path, "/-/") {
-						return fmt.Errorf("probe %q: %d %s %v", path, code, body, err)
+					code, body, err := e.Get(path)
+					if err == nil && (code != http.StatusOK || !strings.HasPrefix(path, "/-/")) {
+						err = fmt.Errorf("probe %q: %d %s", path, code, body)
 					}
-					return nil
+					return err
 				}))
 			}
 			owners += len(e.Scrape().Select("nats_jetstream_stream_messages", harness.Labels{"system": system, "stream": "ORDERS"}))

@@ -188,10 +188,10 @@ func await(t *testing.T, e *blackbox.Exporter, name string, labels harness.Label
 	t.Helper()
 	labtest.Must(t, natslab.Eventually(natslab.Patience, func() error {
 		samples, err := e.Scrape()
-		if value, _ := samples.Value(name, labels); value <= 0 {
-			return fmt.Errorf("want %s%v above 0 (%v), got:\n%v", name, labels, err, samples.Select(name, nil))
+		if value, _ := samples.Value(name, labels); err == nil && value <= 0 {
+			err = fmt.Errorf("want %s%v above 0, got:\n%v", name, labels, samples.Select(name, nil))
 		}
-		return nil
+		return err
 	}))
 }
 
