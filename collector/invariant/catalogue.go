@@ -17,6 +17,8 @@ type Invariant struct {
 	Alert string
 	// Loss marks the loss class: critical, and kept after the condition ends.
 	Loss bool
+	// NeedsHistory marks a check that one look cannot show to hold.
+	NeedsHistory bool
 	// Violated, Exempt and Blind are the reference text: what is checked, what is not
 	// counted against it, and what it cannot see.
 	Violated, Exempt, Blind string

@@ -16,7 +16,7 @@ var ConsumerAhead = Invariant{
 			return holds
 		}
 		drift := c.Delivered.Stream - last
-		summary := say("The consumer is at sequence %d, %d past its stream's last (%d), and skips new messages", c.Delivered.Stream, drift, last)
+		summary := say("The consumer is %d ahead of its stream (at %d against %d) and skips new messages", drift, c.Delivered.Stream, last)
 		claim := Claim{Evidence: c.against(s.Leader.State, summary, drift), Steady: c.Delivered.Stream, SelfEvident: !c.mayBeTorn(s.Leader, drift)}
 		return s.awaitLeader(claim, c.Delivered.At)
 	},

@@ -2,7 +2,7 @@ package invariant
 
 // ConsumerRewound checks that acknowledgements are not forgotten.
 var ConsumerRewound = Invariant{
-	ID: "consumer_rewound", Alert: "JetStreamConsumerRewound",
+	ID: "consumer_rewound", Alert: "JetStreamConsumerRewound", NeedsHistory: true,
 	Violated: "A durable consumer's ack floor fell, so messages that were acknowledged are delivered again.",
 	Exempt:   "A consumer that was reset, made again or restored. A floor that falls over messages that are gone anyway.",
 	Blind:    "A consumer that regains its old floor between two reads.",

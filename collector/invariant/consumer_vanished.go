@@ -2,7 +2,7 @@ package invariant
 
 // ConsumerVanished checks that a durable consumer survives a restart.
 var ConsumerVanished = Invariant{
-	ID: "consumer_vanished", Alert: "JetStreamConsumerVanished",
+	ID: "consumer_vanished", Alert: "JetStreamConsumerVanished", NeedsHistory: true,
 	Violated: "A durable consumer on disk, with no inactivity threshold, did not come back from a restart.",
 	Exempt:   "A consumer that went while a server stayed up, or whose stream counted one fewer before the restart.",
 	Blind:    "Restarts of a cluster, through a plain account. A consumer that its application makes again before the next read.",

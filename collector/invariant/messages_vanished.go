@@ -4,7 +4,7 @@ import "github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 
 // MessagesVanished checks that a restart removes no message.
 var MessagesVanished = Invariant{
-	ID: "messages_vanished", Alert: "JetStreamMessagesVanished", Loss: true,
+	ID: "messages_vanished", Alert: "JetStreamMessagesVanished", Loss: true, NeedsHistory: true,
 	Violated: "Across a restart a file stream gained holes that no limit, expiry, acknowledgement or purge explains, " +
 		"or a replica came back with fewer messages than the majority holds.",
 	Exempt: "Messages that leave the front of a stream, unless it has no limit and denies purges and deletes. " +

@@ -23,7 +23,7 @@ var OriginReset = Invariant{
 			return unknown
 		}
 		drift := position - l.Origin.Last
-		summary := say("The copy has reached sequence %d of %s, which now ends at %d, and skips its new messages", position, l.Name, l.Origin.Last)
+		summary := say("The copy has reached sequence %d of %s, which now ends at %d; new messages are skipped", position, l.Name, l.Origin.Last)
 		return violated(Claim{Evidence: l.evidence(s, summary, drift, position), Patience: Reread, Steady: position})
 	},
 }

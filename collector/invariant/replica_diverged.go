@@ -121,7 +121,7 @@ func (s *Stream) divergence(r *Replica, found disagreement) Claim {
 	lacks, otherLacks := x.Removed()+x.Holes(), y.Removed()+y.Holes()
 	claim := Claim{
 		Evidence: Evidence{
-			Summary: say("The replica on %s holds %d messages up to sequence %d, and that on %s different ones, %d up to %d",
+			Summary: say("Replicas differ: %s holds %d messages up to sequence %d, and %s holds %d up to %d",
 				r.Server, x.Messages, x.Last, found.other.Server, y.Messages, y.Last),
 			Size:    max(lacks, otherLacks) - min(lacks, otherLacks),
 			Server:  r.Server,
@@ -154,7 +154,7 @@ func (s *Stream) aheadOfLeader(r *Replica) Result {
 	}
 	drift := r.State.Last - leader.State.Last
 	claim := Claim{Evidence: Evidence{
-		Summary: say("The follower on %s is at sequence %d, %d past its leader on %s", r.Server, r.State.Last, drift, leader.Server),
+		Summary: say("The follower on %s is %d sequences ahead of its leader on %s", r.Server, drift, leader.Server),
 		Size:    drift,
 		Server:  r.Server,
 		Figures: append(stateFigures(r.Server+" ", r.State), stateFigures(leader.Server+" ", leader.State)...),

@@ -2,7 +2,7 @@ package invariant
 
 // StreamReset checks that a file stream's last sequence never falls.
 var StreamReset = Invariant{
-	ID: "stream_reset", Alert: "JetStreamStreamReset", Loss: true,
+	ID: "stream_reset", Alert: "JetStreamStreamReset", Loss: true, NeedsHistory: true,
 	Violated: "A file stream's last sequence fell and nothing legal explains it, the stream was made again after a restart " +
 		"that it should have survived, or it stands at 0 with the time of a last message still set.",
 	Exempt: "A delete and recreate while a server stayed up. Restores, memory streams and recreations while the exporter " +

@@ -2,7 +2,7 @@ package invariant
 
 // StreamRewound reports the setbacks that the loss class leaves in doubt.
 var StreamRewound = Invariant{
-	ID: "stream_rewound", Alert: "JetStreamStreamRewound",
+	ID: "stream_rewound", Alert: "JetStreamStreamRewound", NeedsHistory: true,
 	Violated: "A stream fell back, went or lost messages, and something legal may explain it: a restore, memory storage, " +
 		"or a change that the exporter had no chance to see.",
 	Exempt: "A delete, purge or recreation while a server of the stream stayed up.",

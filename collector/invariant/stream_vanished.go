@@ -2,7 +2,7 @@ package invariant
 
 // StreamVanished checks that a file stream survives a restart.
 var StreamVanished = Invariant{
-	ID: "stream_vanished", Alert: "JetStreamStreamVanished", Loss: true,
+	ID: "stream_vanished", Alert: "JetStreamStreamVanished", Loss: true, NeedsHistory: true,
 	Violated: "A file stream that was seen until its servers restarted did not come back.",
 	Exempt: "A stream that goes while one of its servers stays up was deleted. If it may have been deleted while its server " +
 		"or the exporter was down, it is `stream_rewound`.",

@@ -22,8 +22,8 @@ type Round struct {
 	Advisories []Advisories
 	// Probe says what is known of each site's store, as probe.Set does.
 	Probe func(*config.Config, []probe.Site) []report.Store
-	// Saved is set where the snapshots are files, so that nothing can be read again.
-	Saved bool
+	// Brief is set where the exporter only looks once, and Saved where the snapshots are files that cannot be read again.
+	Brief, Saved bool
 }
 
 // Reading is the state of one target.
@@ -129,4 +129,18 @@ func (j *Judge) Judge(round Round) Outcome {
 	outcome := j.outcome
 	j.Readings, j.outcome = nil, Outcome{}
 	return outcome
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
 }

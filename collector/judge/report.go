@@ -68,6 +68,9 @@ func (j *Judge) fillReport(strangers []stranger) {
 	out.Findings, out.Ended = j.ledger.Findings.Latched(), j.ledger.Findings.Ended()
 	for i, check := range invariant.Catalogue {
 		counts := j.tally[i]
+		if j.Brief && check.NeedsHistory {
+			counts[invariant.Unknown], counts[invariant.Holds] = counts[invariant.Unknown]+counts[invariant.Holds], 0
+		}
 		out.Tallies = append(out.Tallies, report.Tally{
 			Invariant: check, Violations: j.ledger.Findings.Count(check.ID),
 			Objects: [3]int{int(counts[0]), int(counts[1]), int(counts[2])},

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/jetstream-exporter/jetstream-exporter/collector/config"
-	"github.com/jetstream-exporter/jetstream-exporter/collector/invariant"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/ledger"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 )
@@ -174,74 +173,4 @@ func (s *stream) object() config.Object {
 		object.StreamMetadata = s.config.Metadata
 	}
 	return object
-}
-
-// describe puts what is known of the stream in the form that the checks take.
-func (j *Judge) describe(s *stream, sys *system) *invariant.Stream {
-	out := &j.subject
-	*out = invariant.Stream{Config: s.config, Replicas: out.Replicas[:0], Silent: s.silent, Holes: s.consumers.holes}
-	leaderAt := -1
-	for i := range s.copies {
-		r := &s.copies[i]
-		if !r.server.answering() || r.server.AccountView && s.leader != nil && r != s.leader {
-			continue
-		}
-		if r == s.leader {
-			leaderAt = len(out.Replicas)
-		}
-		info := r.server.latest().Server
-		out.Replicas = append(out.Replicas, invariant.Replica{
-			Server: r.name(), Stream: r.Stream, Previous: r.previous, Now: info.Now, Started: info.Start,
-			Claims:    s.claims(r),
-			Follows:   s.leader != nil && (r == s.leader || r.Leader == s.leader.Leader),
-			Restarted: r.server.Restarted && r.server.Epoch > s.agreedEpoch,
-		})
-	}
-	if leaderAt >= 0 {
-		addPeers(out, s.leader)
-		out.Leader, out.StoreError = &out.Replicas[leaderAt], s.leader.server.storeError
-	}
-
-	out.Since = sys.since(s.holders, s.holdersEpoch)
-	if s.intent.After(s.markRead.began) {
-		out.Since.Holders, out.Since.Meta = invariant.StayedUp, invariant.StayedUp
-	}
-	out.Since.Invisible = s.leader != nil && !s.leader.server.seesRestarts()
-	if s.memory != nil {
-		out.Mark = &s.memory.Mark
-	}
-	out.ConsumerAhead, _ = s.consumers.ahead()
-	return out
-}
-
-// addPeers adds the leader's word on each follower, and the followers that were not read.
-func addPeers(out *invariant.Stream, leader *replica) {
-	for p := range leader.Peers {
-		peer := &leader.Peers[p]
-		i := slices.IndexFunc(out.Replicas, func(r invariant.Replica) bool { return r.Server == peer.Name })
-		if i < 0 {
-			i = len(out.Replicas)
-			out.Replicas = append(out.Replicas, invariant.Replica{Server: peer.Name})
-		}
-		out.Replicas[i].Peer = peer
-		if before := slices.IndexFunc(leader.previousPeers, func(p snapshot.Peer) bool { return p.Name == peer.Name }); before >= 0 {
-			out.Replicas[i].PreviousLag = leader.previousPeers[before].Lag
-		}
-	}
-}
-
-// forget drops a stream altogether.
-func (j *Judge) forget(s *stream) {
-	j.dismiss(&s.suspicions)
-	j.dropConsumers(s)
-	j.dropMemory(s)
-	delete(j.streams, s.key)
-	j.sorted = nil
-}
-
-func (j *Judge) dropMemory(s *stream) {
-	if j.ledger.Streams[s.key] != nil {
-		delete(j.ledger.Streams, s.key)
-		j.ledger.StreamChanged(s.key)
-	}
 }

@@ -2,19 +2,10 @@ package judge
 
 import (
 	"slices"
-	"time"
 
 	"github.com/jetstream-exporter/jetstream-exporter/collector/invariant"
-	"github.com/jetstream-exporter/jetstream-exporter/collector/ledger"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/report"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
-)
-
-const (
-	// keepDeleted is how long a deleted stream's mark is kept, so that a restore is seen to rewind it.
-	keepDeleted = 10 * time.Minute
-	// stopsWithin is how long a stopping server may go on answering without its accounts.
-	stopsWithin = 10 * time.Second
 )
 
 // judgeStream runs every check of one stream and its consumers, moves its mark and reports it.
@@ -110,154 +101,56 @@ func (j *Judge) tallyUnknown() {
 	}
 }
 
-// absent reports whether the stream is gone, by the word of a server that had it and is fit to say so.
-func (j *Judge) absent(s *stream, sys *system) bool {
-	if len(s.copies) > 0 || s.silent {
-		s.missingSince = time.Time{}
-		return false
-	}
-	known, credible := false, false
-	for _, name := range s.holders {
-		sv := sys.servers[name]
-		known = known || sv != nil
-		if sv == nil || !sv.serving() {
-			continue
-		}
-		snap := sv.latest()
-		if sv.Clustered && !sv.AccountView && snap.JetStream.Meta.Leader == "" {
-			continue
-		}
-		if sv.lists(s.key.Account) {
-			return true
-		}
-		// A wiped server may not have loaded the account, and a stopping one has unloaded it.
-		if snap.Health.State == snapshot.HealthOK {
-			if sv.Epoch > s.holdersEpoch {
-				return true
-			}
-			credible = true
-		}
-	}
-	if !credible && known {
-		s.missingSince = time.Time{}
-		return false
-	}
-	if s.missingSince.IsZero() {
-		s.missingSince = j.Now
-	}
-	return j.Now.Sub(s.missingSince) >= stopsWithin
-}
-
-// holdersRead is when the oldest of the latest reads of the stream's servers began.
-func (j *Judge) holdersRead(s *stream) time.Time {
-	read := j.Now
-	for _, name := range s.holders {
-		if sv := j.systems[s.key.System].servers[name]; sv != nil && sv.answering() {
-			read = earlier(read, sv.latest().Began)
-		}
-	}
-	return read
-}
-
-// bury deals with a stream that is gone and raises no more doubt.
-func (j *Judge) bury(s *stream, subject *invariant.Stream) {
-	if s.memory == nil || subject.Since.Holders != invariant.StayedUp || j.Now.Sub(s.lastSeen) > keepDeleted {
-		j.forget(s)
-		return
-	}
-	s.intent = j.Now
-	j.dropConsumers(s)
-	j.dropMemory(s)
-}
-
-// moveMark makes the leader's state the one that later reads are measured against.
-func (j *Judge) moveMark(s *stream, subject *invariant.Stream) {
-	snap := s.leader.server.latest()
-	if s.memory == nil {
-		s.memory, s.agreedEpoch = &ledger.Stream{}, j.ledger.Epoch
-	} else if !subject.Continues() {
-		// What was known of the consumers belongs to a history that is no more.
-		s.memory.Links, subject.Mark = nil, nil
-		j.restartConsumers(s)
-		for i := range s.copies {
-			j.want(s.copies[i].server, Want{Consumers: true})
-		}
-	}
-	s.consumers.holes = s.consumers.holes.Observe(subject)
-	subject.Holes = s.consumers.holes
-
-	memory, mark := s.memory, subject.NewMark()
-	holders := holdersOf(s, memory.Holders)
-	memory.Mark.Seen = mark.Seen // a later time alone is not worth a write
-	if mark != memory.Mark || memory.Epoch != j.ledger.Epoch || !slices.Equal(holders, memory.Holders) || j.ledger.Streams[s.key] == nil {
-		memory.Mark, memory.Epoch, memory.Holders = mark, j.ledger.Epoch, holders
-		j.ledger.Streams[s.key] = memory
-		j.ledger.StreamChanged(s.key)
-	}
-	s.holders, s.holdersEpoch, s.markRead = holders, j.ledger.Epoch, readTimes{snap.Began, snap.Ended}
-	subject.Mark = &memory.Mark
-}
-
-// holdersOf lists the servers that have a copy. It returns known itself if they are the same.
-func holdersOf(s *stream, known []string) []string {
-	names := make([]string, 0, 8)
-	switch {
-	case s.leader == nil:
-		for i := range s.copies {
-			names = append(names, s.copies[i].server.Name)
-		}
-	case s.leader.server.AccountView:
-		names = append(names, s.leader.server.Name)
-	default:
-		names = append(names, s.leader.server.Name)
-		for _, peer := range s.leader.Peers {
-			names = append(names, peer.Name)
-		}
-	}
-	if slices.Sort(names); slices.Equal(names, known) {
-		return known
-	}
-	return slices.Clone(names)
-}
-
-// followUp asks for the reads that would settle the stream's doubts, and lists those in the report.
-func (j *Judge) followUp(s *stream, sys *system) {
-	var want Want
-	for i := range s.suspicions {
-		if open := &s.suspicions[i]; open.urgent() {
-			want.Streams, want.StreamConfig, want.Waiting = true, true, true
-			want.Consumers = want.Consumers || open.claim.AfterConsumers && s.consumers.judgedRead.Before(open.since)
-		}
-	}
-	j.listSuspicions(s.suspicions)
-	for _, c := range s.consumers.suspects {
-		j.followUpConsumers(c.suspicions, &want)
-	}
-	j.followUpConsumers(s.consumers.suspicions, &want)
-	want.ConsumerConfig = want.ConsumerConfig || s.consumers.unconfigured
-	if want == (Want{}) {
-		return
-	}
-	for _, name := range s.holders {
-		j.want(sys.servers[name], want)
-	}
+// describe puts what is known of the stream in the form that the checks take.
+func (j *Judge) describe(s *stream, sys *system) *invariant.Stream {
+	out := &j.subject
+	*out = invariant.Stream{Config: s.config, Replicas: out.Replicas[:0], Silent: s.silent, Holes: s.consumers.holes}
+	leaderAt := -1
 	for i := range s.copies {
-		j.want(s.copies[i].server, want)
+		r := &s.copies[i]
+		if !r.server.answering() || r.server.AccountView && s.leader != nil && r != s.leader {
+			continue
+		}
+		if r == s.leader {
+			leaderAt = len(out.Replicas)
+		}
+		info := r.server.latest().Server
+		out.Replicas = append(out.Replicas, invariant.Replica{
+			Server: r.name(), Stream: r.Stream, Previous: r.previous, Now: info.Now, Started: info.Start,
+			Claims:    s.claims(r),
+			Follows:   s.leader != nil && (r == s.leader || r.Leader == s.leader.Leader),
+			Restarted: r.server.Restarted && r.server.Epoch > s.agreedEpoch,
+		})
 	}
-	for _, link := range s.links {
-		j.want(link.origin, Want{Streams: want.Streams})
+	if leaderAt >= 0 {
+		addPeers(out, s.leader)
+		out.Leader, out.StoreError = &out.Replicas[leaderAt], s.leader.server.storeError
 	}
+
+	out.Since = sys.since(s.holders, s.holdersEpoch)
+	if s.intent.After(s.markRead.began) {
+		out.Since.Holders, out.Since.Meta = invariant.StayedUp, invariant.StayedUp
+	}
+	out.Since.Invisible = s.leader != nil && !s.leader.server.seesRestarts()
+	if s.memory != nil {
+		out.Mark = &s.memory.Mark
+	}
+	out.ConsumerAhead, _ = s.consumers.ahead()
+	return out
 }
 
-func (j *Judge) followUpConsumers(all suspicions, want *Want) {
-	for i := range all {
-		switch open := &all[i]; {
-		case open.urgent():
-			// Reading consumers is costly, so it waits until it can decide.
-			want.Consumers, want.Waiting = want.Consumers || !j.Now.Before(open.due), true
-		case !open.confirmed && open.reads > holdPolls/4 && open.reads <= holdPolls:
-			want.ConsumerConfig = true // the claim may rest on configuration that has changed
+// addPeers adds the leader's word on each follower, and the followers that were not read.
+func addPeers(out *invariant.Stream, leader *replica) {
+	for p := range leader.Peers {
+		peer := &leader.Peers[p]
+		i := slices.IndexFunc(out.Replicas, func(r invariant.Replica) bool { return r.Server == peer.Name })
+		if i < 0 {
+			i = len(out.Replicas)
+			out.Replicas = append(out.Replicas, invariant.Replica{Server: peer.Name})
+		}
+		out.Replicas[i].Peer = peer
+		if before := slices.IndexFunc(leader.previousPeers, func(p snapshot.Peer) bool { return p.Name == peer.Name }); before >= 0 {
+			out.Replicas[i].PreviousLag = leader.previousPeers[before].Lag
 		}
 	}
-	j.listSuspicions(all)
 }

@@ -201,3 +201,9 @@ func (j *Judge) listSuspicions(all suspicions) {
 		}
 	}
 }
+
+func (t *tally) add(check int, other *tally) {
+	for verdict, n := range other[check] {
+		t[check][verdict] += n
+	}
+}

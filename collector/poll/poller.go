@@ -43,6 +43,7 @@ type Poller struct {
 	// settled is set when no doubt is waiting for a read.
 	settled bool
 	started time.Time
+	brief   bool
 	// stores are those of the round before.
 	stores []report.Store
 
@@ -82,6 +83,7 @@ func (p *Poller) Run(ctx context.Context) { p.run(ctx, func() bool { return fals
 
 // Look reads everything once, and again for as long as that can settle a doubt.
 func (p *Poller) Look(ctx context.Context) *report.Report {
+	p.brief = true
 	deadline := time.Now().Add(3 * p.config.Timeout)
 	p.run(ctx, func() bool {
 		return !p.Latest().Time.IsZero() && p.complete() && (p.settled || time.Now().After(deadline))
@@ -188,7 +190,7 @@ func (p *Poller) schedule(now time.Time) time.Time {
 // round judges what has come in, and publishes the report once its findings are on disk.
 func (p *Poller) round(now time.Time) {
 	p.roundDue = time.Time{}
-	round := judge.Round{Now: now, Config: p.config, Probe: p.probes.Probe}
+	round := judge.Round{Now: now, Config: p.config, Probe: p.probes.Probe, Brief: p.brief}
 	for _, f := range p.feeds {
 		round.Readings = append(round.Readings, f.readings(now)...)
 		if counts := f.source.Advisories(); len(counts) > 0 {

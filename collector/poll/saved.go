@@ -16,7 +16,7 @@ import (
 
 // JudgeFiles makes a report of saved /jsz replies, one for each server.
 func JudgeFiles(cfg *config.Config, paths []string) (*report.Report, error) {
-	round := judge.Round{Now: time.Now(), Config: cfg, Saved: true, Probe: noProbes}
+	round := judge.Round{Now: time.Now(), Config: cfg, Brief: true, Saved: true, Probe: noProbes}
 	for _, path := range paths {
 		snap, err := decodeFile(path)
 		if err != nil {

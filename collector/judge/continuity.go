@@ -1,0 +1,51 @@
+package judge
+
+import (
+	"github.com/jetstream-exporter/jetstream-exporter/collector/invariant"
+)
+
+// since works out what happened to the holders of something after the epoch in which they were last seen with it.
+func (sys *system) since(holders []string, epoch uint64) (since invariant.Since) {
+	var stayed, restarted int
+	for _, name := range holders {
+		switch s := sys.servers[name]; {
+		case s == nil:
+		case s.Epoch <= epoch:
+			if s.answering() {
+				stayed++
+			}
+		case s.Restarted && s.seesRestarts():
+			restarted++
+			since.UnwatchedUntil = max(since.UnwatchedUntil, s.unwatchedUntil)
+		default:
+			since.AnyRestart = true // for all that is known
+		}
+	}
+	since.AnyRestart = since.AnyRestart || restarted > 0
+	since.Holders = continuity(stayed, restarted, len(holders))
+	since.Meta = since.Holders
+	if since.Holders == invariant.StayedUp || sys.size == 0 {
+		return since
+	}
+
+	stayed, restarted = 0, 0
+	for _, s := range sys.servers {
+		if s.Epoch <= epoch && s.inMeta() {
+			stayed++
+		} else if s.Epoch > epoch && s.Restarted && s.Clustered && !s.AccountView {
+			restarted++
+		}
+	}
+	since.Meta = continuity(stayed, restarted, int(sys.size))
+	return since
+}
+
+func continuity(stayed, restarted, of int) invariant.Continuity {
+	switch {
+	case stayed > 0:
+		return invariant.StayedUp
+	case restarted > of/2:
+		return invariant.Restarted
+	}
+	return invariant.Unclear
+}

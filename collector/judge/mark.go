@@ -1,0 +1,58 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/jetstream-exporter/jetstream-exporter/collector/invariant"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/ledger"
+)
+
+// moveMark makes the leader's state the one that later reads are measured against.
+func (j *Judge) moveMark(s *stream, subject *invariant.Stream) {
+	snap := s.leader.server.latest()
+	if s.memory == nil {
+		s.memory, s.agreedEpoch = &ledger.Stream{}, j.ledger.Epoch
+	} else if !subject.Continues() {
+		// What was known of the consumers belongs to a history that is no more.
+		s.memory.Links, subject.Mark = nil, nil
+		j.restartConsumers(s)
+		for i := range s.copies {
+			j.want(s.copies[i].server, Want{Consumers: true})
+		}
+	}
+	s.consumers.holes = s.consumers.holes.Observe(subject)
+	subject.Holes = s.consumers.holes
+
+	memory, mark := s.memory, subject.NewMark()
+	holders := holdersOf(s, memory.Holders)
+	memory.Mark.Seen = mark.Seen // a later time alone is not worth a write
+	if mark != memory.Mark || memory.Epoch != j.ledger.Epoch || !slices.Equal(holders, memory.Holders) || j.ledger.Streams[s.key] == nil {
+		memory.Mark, memory.Epoch, memory.Holders = mark, j.ledger.Epoch, holders
+		j.ledger.Streams[s.key] = memory
+		j.ledger.StreamChanged(s.key)
+	}
+	s.holders, s.holdersEpoch, s.markRead = holders, j.ledger.Epoch, readTimes{snap.Began, snap.Ended}
+	subject.Mark = &memory.Mark
+}
+
+// holdersOf lists the servers that have a copy. It returns known itself if they are the same.
+func holdersOf(s *stream, known []string) []string {
+	names := make([]string, 0, 8)
+	switch {
+	case s.leader == nil:
+		for i := range s.copies {
+			names = append(names, s.copies[i].server.Name)
+		}
+	case s.leader.server.AccountView:
+		names = append(names, s.leader.server.Name)
+	default:
+		names = append(names, s.leader.server.Name)
+		for _, peer := range s.leader.Peers {
+			names = append(names, peer.Name)
+		}
+	}
+	if slices.Sort(names); slices.Equal(names, known) {
+		return known
+	}
+	return slices.Clone(names)
+}
