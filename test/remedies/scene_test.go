@@ -3,6 +3,7 @@
 package remedies
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -25,7 +26,7 @@ import (
 // The remedies are tried on a server without the consumer reset API, and on the one in go.mod.
 const (
 	older   = "2.10.22"
-	lessOld = "2.12.15" // for the faults that the older one does not have
+	between = "2.12.15" // stands in for a version that does not have the fault
 	current = ""
 )
 
@@ -59,10 +60,11 @@ type scene struct {
 
 // stage builds the healthy state that comes before a fault.
 func stage(t *testing.T, f fault.Fault, version string) *scene {
-	if version == older && f.Spared(older) {
-		version = lessOld
+	pinned, err := natslab.DefaultVersion()
+	labtest.Must(t, err)
+	if f.Lab.Version = cmp.Or(version, pinned); f.Spared(f.Lab.Version) {
+		f.Lab.Version = between
 	}
-	f.Lab.Version = version
 	lab := labtest.New(t, f.Lab)
 	staged, err := f.Stage(t.Context(), lab)
 	labtest.Must(t, err)
