@@ -59,7 +59,7 @@ func (t *accountTarget) join(ctx context.Context, s *session) (*accountIdentity,
 			user, err = new(wire.Decoder).UserInfo(reply)
 			return err
 		})
-		if err != nil && err != errNoResponders && err != errDenied {
+		if err != nil && !errors.Is(err, errNoResponders) && !errors.Is(err, errDenied) {
 			return nil, fmt.Errorf("%s: %w", userInfoSubject, err)
 		}
 	}

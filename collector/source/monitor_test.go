@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -89,7 +90,7 @@ func TestMonitorBadInput(t *testing.T) {
 		"https to http":     {"https://" + server.MonitorAddr, "HTTP response to HTTPS"},
 		"wrong prefix":      {server.MonitorURL() + "/nats", "404"},
 		"html":              {onJsz(func(w http.ResponseWriter, _ *http.Request, _ string) { write(w, "\n<html>") }), "HTML"},
-		"500":               {onJsz(func(w http.ResponseWriter, _ *http.Request, _ string) { w.WriteHeader(500) }), "500"},
+		"500":               {onJsz(func(w http.ResponseWriter, _ *http.Request, _ string) { w.WriteHeader(http.StatusInternalServerError) }), "500"},
 		"empty":             {onJsz(func(http.ResponseWriter, *http.Request, string) {}), "empty"},
 		"other JSON":        {onJsz(func(w http.ResponseWriter, _ *http.Request, _ string) { write(w, "{}") }), "not what /jsz gives"},
 		"nothing":           {onJsz(func(_ http.ResponseWriter, r *http.Request, _ string) { <-r.Context().Done() }), "no answer"},

@@ -64,13 +64,13 @@ func (s *natsSource) join(ctx context.Context, session *session) error {
 		if s.isSystem = systemErr == nil; s.isSystem {
 			return s.advisories.subscribeSystem(session)
 		}
-		if systemErr != errNoResponders && systemErr != errDenied {
+		if !errors.Is(systemErr, errNoResponders) && !errors.Is(systemErr, errDenied) {
 			return fmt.Errorf("%s: %w", pingSubject, systemErr)
 		}
 	}
 	s.isSystem = false
 	identity, err := s.account.join(ctx, session)
-	if err != nil && systemErr == errDenied && !errors.Is(err, errDisconnected) {
+	if err != nil && errors.Is(systemErr, errDenied) && !errors.Is(err, errDisconnected) {
 		return fmt.Errorf("%w; if this is a user of the system account, permit it to publish to %s", err, pingSubject)
 	}
 	if err != nil {

@@ -55,7 +55,7 @@ func (c *client) run(ctx context.Context) {
 		err := connectCause(c.hold(ctx))
 		c.down(err)
 		pause := redialPause
-		if err == errUnreachable {
+		if errors.Is(err, errUnreachable) {
 			pause = reconnectPause
 		}
 		select {
@@ -223,11 +223,11 @@ func connectCause(err error) error {
 		return errUnreachable
 	case errors.Is(err, nats.ErrAuthorization):
 		return errors.New("the server refuses these credentials (authorization violation)")
-	case errors.Is(err, nats.ErrTLS) && stripped == errHungUp, certificateAlert.MatchString(err.Error()):
+	case errors.Is(err, nats.ErrTLS) && errors.Is(stripped, errHungUp), certificateAlert.MatchString(err.Error()):
 		return errors.New("cannot connect: the server hung up during TLS: it may require a client certificate that it trusts")
-	case stripped == errTimeout, errors.Is(err, nats.ErrNoInfoReceived):
+	case errors.Is(stripped, errTimeout), errors.Is(err, nats.ErrNoInfoReceived):
 		return errNotNATS
-	case stripped == errHungUp:
+	case errors.Is(stripped, errHungUp):
 		return errUnreachable
 	default:
 		return stripped

@@ -93,7 +93,7 @@ func (s *session) insist(ctx context.Context, patience time.Duration, request *n
 		attempt, cancel := context.WithTimeout(ctx, patience)
 		err := s.request(attempt, request, decode)
 		cancel()
-		if err != errTimeout || ctx.Err() != nil {
+		if !errors.Is(err, errTimeout) || ctx.Err() != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"errors"
 	"fmt"
 	"io"
 )
@@ -59,7 +60,7 @@ func (m *meter) Read(p []byte) (n int, err error) {
 		n, err = m.from.Read(p)
 		m.read += int64(n)
 	}
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		m.err = err
 	}
 	return n, err

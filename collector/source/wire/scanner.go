@@ -48,7 +48,7 @@ func (s *scanner) scan(r io.Reader, read func()) error {
 	}
 	read()
 	if s.err == nil {
-		if _, err := s.tokens.ReadToken(); err != io.EOF {
+		if _, err := s.tokens.ReadToken(); !errors.Is(err, io.EOF) {
 			s.fail(ErrTrailing)
 		}
 	}
@@ -65,7 +65,7 @@ func (s *scanner) notAnObject() error {
 		return s.input.err
 	case err == nil:
 		return ErrWrongType
-	case err == io.EOF:
+	case errors.Is(err, io.EOF):
 		return ErrEmpty
 	case bytes.HasPrefix(bytes.TrimSpace(s.tokens.UnreadBuffer()), []byte("<")):
 		return ErrHTML
@@ -80,7 +80,7 @@ func (s *scanner) fail(err error) {
 	}
 	if _, ours := errors.AsType[Error](err); ours {
 		s.err = err
-	} else if err == io.EOF || errors.Is(err, io.ErrUnexpectedEOF) {
+	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		s.err = ErrCutShort
 	} else if _, semantic := errors.AsType[*json.SemanticError](err); semantic {
 		s.err = ErrWrongType

@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -108,7 +109,7 @@ func TestEveryCutIsAnError(t *testing.T) {
 	whole := reply(2, 2, true)
 	var d Decoder
 	for length := 1; length < len(whole); length++ {
-		if _, err := d.Jsz(bytes.NewReader(whole[:length])); err != ErrCutShort {
+		if _, err := d.Jsz(bytes.NewReader(whole[:length])); !errors.Is(err, ErrCutShort) {
 			t.Fatalf("cut after %s: got %v", whole[max(length-30, 0):length], err)
 		}
 	}
