@@ -1,0 +1,5 @@
+//go:build slow
+
+package healthy
+
+func init() { slow = true }
