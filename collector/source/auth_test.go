@@ -30,7 +30,7 @@ func rotate(t *testing.T, lab *natslab.Lab, source Source, refusal string, onSer
 	must(t, lab.Servers[0].Restart())
 	eventually(t, func() error {
 		if _, err := readAll(source, time.Second, everything); err == nil || !strings.Contains(err.Error(), refusal) {
-			return fmt.Errorf("got %v, want %q", err, refusal)
+			return fmt.Errorf("got %w, want %q", err, refusal)
 		}
 		return nil
 	})

@@ -64,7 +64,7 @@ func TestServersJoinFreezeRestartAndLeave(t *testing.T) {
 	must(t, n1.Kill())
 	eventually(t, func() error {
 		if _, err := readTarget(targets[0], time.Second); !errors.Is(err, errServerGone) {
-			return fmt.Errorf("a dead server gave %v", err)
+			return fmt.Errorf("a dead server gave %w", err)
 		}
 		return nil
 	})
