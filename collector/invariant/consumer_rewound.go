@@ -11,7 +11,8 @@ var ConsumerRewound = Invariant{
 			return unknown
 		}
 		before, now := min(c.Mark.AckFloor, s.Leader.State.Last), max(c.AckFloor.Stream, s.Leader.State.Removed())
-		if now >= before || !c.Mark.Lasting {
+		// A floor that was set by a reset or a start sequence stands for no acknowledgement.
+		if now >= before || !c.Mark.Lasting || c.Mark.Deliveries == 0 {
 			return holds
 		}
 		// A reset starts the count of deliveries again. So does lost state, but that takes a restart.
