@@ -47,7 +47,9 @@ func (j *Judge) serverFor(reading *Reading) (found *server, clash string) {
 			return s, ""
 		}
 		// Two standalone servers with one name are two systems.
-		name = reading.Address
+		if name = reading.Address; name == info.Name {
+			name = reading.Source // the system account lists servers by name
+		}
 		if s := find(func(s *server) bool { return s.Name == name && sameSystem(s) }); s != nil {
 			return s, ""
 		}
@@ -83,11 +85,7 @@ func (j *Judge) placeInSystem(s *server) {
 	case s.ConfiguredSystem != "":
 		name, settled = s.ConfiguredSystem, true
 	case s.AccountView:
-		if kin := j.behindAccount(snap); kin != nil {
-			name, settled = kin.System, true
-		} else if !settled {
-			name, settled = accountsSystem(s.Name, snap), len(snap.Accounts) > 0 && len(snap.Accounts[0].Streams) > 0
-		}
+		name, settled = j.systemOfAccount(s)
 	case settled && clustered == s.Clustered:
 	case clustered || !s.serving() && snap.Server.Cluster != "":
 		name, settled = j.metaGroupOf(s), js.Meta.Leader != ""
@@ -132,37 +130,6 @@ func linked(a snapshot.Server, b *server) bool {
 	return b.latest() != nil && slices.ContainsFunc(b.latest().Server.Gateways, func(name string) bool {
 		return name == a.Cluster || slices.Contains(a.Gateways, name)
 	})
-}
-
-// behindAccount returns a server, read directly, of the system that a plain account sees.
-func (j *Judge) behindAccount(view *snapshot.Snapshot) *server {
-	var byDomain *server
-	for _, other := range j.servers {
-		theirs := other.latest()
-		if other.AccountView || !other.Settled || theirs == nil || theirs.JetStream.Domain != view.JetStream.Domain || theirs.JetStream.Disabled {
-			continue
-		}
-		if other.Run == view.Server.ID {
-			return other
-		}
-		if view.JetStream.Domain != "" && other.Clustered == view.JetStream.Clustered && (!other.Clustered || other.Cluster == view.Server.Cluster) {
-			byDomain = other
-		}
-	}
-	return byDomain
-}
-
-// accountsSystem names the system that a plain account sees, as a direct read would where it can.
-func accountsSystem(address string, view *snapshot.Snapshot) string {
-	switch info := view.Server; {
-	case view.JetStream.Clustered && info.Cluster != "":
-		return info.Cluster
-	case view.JetStream.Domain != "":
-		return view.JetStream.Domain
-	case info.Name != info.ID:
-		return info.Name
-	}
-	return address
 }
 
 func hasPeer(peers []snapshot.Peer, name string) bool {
