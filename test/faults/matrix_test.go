@@ -21,7 +21,7 @@ func TestMatrix(t *testing.T) {
 			continue
 		}
 		for _, version := range selection.Versions {
-			for _, source := range fc.sources(version) {
+			for _, source := range fc.sources() {
 				c := &cell{faultCase: fc, version: version, source: source}
 				t.Run(fmt.Sprintf("%s/%s/%s", fc.name, version, source), func(t *testing.T) {
 					cells = append(cells, c) // here, since -run may leave the cell out
@@ -40,8 +40,8 @@ func (fc faultCase) selected() bool {
 	return fc.core || slow && fc.needs != root
 }
 
-func (fc faultCase) sources(version string) []blackbox.Source {
-	if selection.SourceList == "" && slow && fc.name == incidentB && version != "2.12.15" {
+func (fc faultCase) sources() []blackbox.Source {
+	if selection.SourceList == "" && slow && fc.name == incidentB {
 		return blackbox.Sources
 	}
 	return slices.DeleteFunc(slices.Clone(selection.Sources), func(source blackbox.Source) bool {

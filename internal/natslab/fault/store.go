@@ -55,11 +55,11 @@ var DeniedStore = Fault{
 }
 
 // RemovedStore deletes the store folder under a running server, which goes on
-// acknowledging messages into files that no longer have a name.
+// reporting its messages, and taking more for as long as its files are open.
 var RemovedStore = Fault{
 	Prepare: plainStream,
 	Cause:   breakStore((*natslab.Server).RemoveStore),
-	Harms:   steps(publish(10, smallMessage), killAll, startAll, atVictim(streamIsGone)),
+	Harms:   steps(atVictim(streamHolds(Stream, 100)), killAll, startAll, atVictim(streamIsGone)),
 }
 
 // FrozenStore blocks all writes with fsfreeze. It needs real root, and its Cure
