@@ -51,7 +51,8 @@ func (s *Stream) newHoles() *setback {
 	config, before, now := s.Config, s.Mark.State, s.Leader.State
 	added := now.Last - before.Last
 
-	explained := before.Holes()
+	// After kill -9 a server may bring purged messages back, with the holes that were among them.
+	explained := before.Holes() + before.Removed() - min(before.Removed(), now.Removed())
 	if config.MaxPerSubject > 0 || s.copying() {
 		explained += added // each may have replaced a message, or be a sequence that a mirror skipped
 	}
@@ -68,8 +69,8 @@ func (s *Stream) newHoles() *setback {
 	found := &setback{claim: Claim{Evidence: s.sinceMark(summary, gone), Event: true, Patience: Reread}}
 	unwatched := s.Since.UnwatchedUntil != 0
 	deleted := !config.DenyDelete && (gone <= fewDeletes || unwatched)
-	// A purged subject is one fewer, unless it has been published to again.
-	purged := !config.DenyPurge && before.Subjects > 1 && (now.Subjects < before.Subjects || added > 0 || unwatched)
+	// A purge by subject may keep the newest messages, so the count of subjects need not fall.
+	purged := !config.DenyPurge && max(before.Subjects, now.Subjects) > 1
 	switch {
 	case (deleted || purged) && unwatched:
 		found.excuse = excuseUnwatched
