@@ -1,6 +1,8 @@
 package natslab
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -103,7 +105,7 @@ func (s *Server) Start() error {
 		return s.Accepting()
 	})
 	if err == nil && !process.Running() {
-		err = fmt.Errorf("exited: %v", process.Wait())
+		err = cmp.Or(process.Wait(), errors.New("it exited"))
 	}
 	if err != nil {
 		return fmt.Errorf("starting %s: %w\n%s", s.Name, err, s.LogTail(10))

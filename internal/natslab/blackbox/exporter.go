@@ -98,7 +98,7 @@ func (e *Exporter) Start() error {
 		return err
 	})
 	if err == nil && !e.Running() {
-		err = fmt.Errorf("the exporter exited: %v\n%s", e.process.Wait(), e.Log())
+		err = errors.Join(fmt.Errorf("the exporter exited:\n%s", e.Log()), e.process.Wait())
 	}
 	return err
 }

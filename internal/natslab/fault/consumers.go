@@ -64,9 +64,9 @@ var stalledAtSecondBlock = atVictim(consumerAt(messagesPerBlock), consumerIs("a 
 var PendingMiscounted = Fault{
 	Prepare: backlogOnDisk,
 	Cause:   steps(halveBlock("2.blk"), readMessage(2*messagesPerBlock-1)),
-	Shows:   atVictim(holeBefore(100), consumerIs("100 pending", func(c jetstream.ConsumerInfo) bool { return c.NumPending == 100 })),
+	Shows:   atVictim(hasHole, consumerIs("100 pending", func(c jetstream.ConsumerInfo) bool { return c.NumPending == 100 })),
 	Spares:  since("2.12"),
-	Intact: await(atVictim(holeBefore(100), streamIs(Stream, "as many pending as it holds", func(s natslab.Stream) bool {
+	Intact: await(atVictim(hasHole, streamIs(Stream, "as many pending as it holds", func(s natslab.Stream) bool {
 		return len(s.Consumers) == 1 && s.Consumers[0].NumPending == s.State.Msgs
 	}))),
 }

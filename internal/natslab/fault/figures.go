@@ -64,12 +64,9 @@ func streamBelow(last uint64) look {
 	return streamIs(Stream, fmt.Sprint("a last sequence below ", last), func(s natslab.Stream) bool { return s.State.LastSeq < last })
 }
 
-// holeBefore wants a stream that still ends at last, with fewer messages than that.
-func holeBefore(last uint64) look {
-	return streamIs(Stream, "messages missing and the last sequence kept", func(s natslab.Stream) bool {
-		return s.State.LastSeq == last && s.State.Msgs < last
-	})
-}
+var hasHole = streamIs(Stream, "last sequence 100 and fewer messages than that", func(s natslab.Stream) bool {
+	return s.State.LastSeq == 100 && s.State.Msgs < 100
+})
 
 func streamHolds(name string, messages uint64) look {
 	return streamIs(name, fmt.Sprint(messages, " messages"), func(s natslab.Stream) bool { return s.State.Msgs == messages })

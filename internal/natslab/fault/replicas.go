@@ -17,8 +17,8 @@ var ReplicaHole = Fault{
 	Lab:     threeServers,
 	Prepare: steps(workedStream(jetstream.StreamConfig{Replicas: 3}, 100, largeMessage), pickFollower),
 	Cause:   steps(stopVictim, remove("msgs", "2.blk"), dropIndex, startAll),
-	Shows:   atVictim(booted, holeBefore(100), knowsLeaders),
-	Harms:   steps(settle, atVictim(holeBefore(100))),
+	Shows:   atVictim(booted, hasHole, knowsLeaders),
+	Harms:   steps(settle, atVictim(hasHole)),
 }
 
 // MemorySplit restarts two replicas of a memory stream while the third is

@@ -22,7 +22,7 @@ var TailLost = Fault{
 var Hole = Fault{
 	Prepare: steps(plainStream, stopVictim, startAll),
 	Cause:   TailLost.Cause,
-	Shows:   atVictim(booted, holeBefore(100)),
+	Shows:   atVictim(booted, hasHole),
 	Spares:  before("2.11"),
 	Intact:  TailLost.Shows,
 }
@@ -31,7 +31,7 @@ var Hole = Fault{
 var BlockLost = Fault{
 	Prepare: workedStream(jetstream.StreamConfig{}, 100, largeMessage),
 	Cause:   steps(killAll, remove("msgs", "2.blk"), startAll),
-	Shows:   atVictim(booted, holeBefore(100)),
+	Shows:   atVictim(booted, hasHole),
 }
 
 // VolumeWiped empties the store while the server is down. The application then
