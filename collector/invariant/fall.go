@@ -1,6 +1,10 @@
 package invariant
 
-import "time"
+import (
+	"time"
+
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
+)
 
 // A setback is a stream that fell back, went, or lost messages. It is a loss
 // unless something legal may explain it, and then it is a stream_rewound.
@@ -18,6 +22,7 @@ const (
 	excuseDeleted   = "it may have been deleted while its server was down"
 	excuseUnclear   = "the exporter cannot tell whether its servers restarted"
 	excuseLastWords = "a purge or delete just before the restart may explain it"
+	excuseSkipped   = "with no consumer it had stored nothing under those sequences"
 )
 
 // lastWords is how long before a restart a change can go unseen.
@@ -58,6 +63,8 @@ func (s *Stream) fall() *setback {
 	switch {
 	case mark.Memory:
 		return &setback{claim, excuseMemory}
+	case s.Config.Retention == snapshot.Interest && mark.State.Messages == 0 && leader.State.Last > 0 && len(s.Replicas) == 1 && leader.State.Consumers == 0:
+		return &setback{claim, excuseSkipped} // nats-server 2.9 forgets them even at a clean stop
 	case s.Since.Holders == Restarted:
 		// A busy stream passes its old mark in moments. A new message under an old number needs no second look.
 		if wrote := leader.State.LastTime; wrote > max(mark.State.LastTime, mark.Seen, leader.Started) && !s.copying() {
