@@ -7,6 +7,7 @@ import (
 
 	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
 	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab/labtest"
+	"github.com/jetstream-exporter/jetstream-exporter/test/healthy/rig"
 )
 
 // An ending is a way to stop a server that leaves its disk intact.
@@ -84,6 +85,7 @@ func (r *run) startServers() {
 
 // killExporters leaves them down for the steps to come, or not at all.
 func (r *run) killExporters() {
+	time.Sleep(rig.LedgerDelay - time.Since(r.restored))
 	r.note("kill -9 the exporter", nil)
 	for _, w := range r.watchers {
 		w.Kill()

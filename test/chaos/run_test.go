@@ -35,6 +35,8 @@ type run struct {
 	weighed []int
 	// changeUnseen is set from a delete, recreation or restore until the exporter has polled.
 	changeUnseen bool
+	// restored is when a backup last was.
+	restored time.Time
 }
 
 func newRun(t *testing.T, options natslab.Options) *run {

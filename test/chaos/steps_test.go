@@ -237,9 +237,15 @@ func (r *run) backUpOrRestore(s *stream) {
 			}
 			return err
 		})
-	case len(r.lab.Awake()) == len(r.lab.Servers) && r.endLife(s):
+	default:
+		// A restore that falls in one unwatched gap with a restart cannot be told from a lost tail.
+		r.revive()
+		if !r.endLife(s) {
+			return
+		}
 		r.insist(s, fmt.Sprint("restore to ", s.backup.record.highest), func(ctx context.Context) error { return r.client.Restore(ctx, s.backup.Backup) })
 		s.record, s.backup = s.backup.record, nil
+		r.restored = time.Now()
 		r.createCopy(s)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
 	"github.com/jetstream-exporter/jetstream-exporter/test/healthy/rig"
 )
 
@@ -103,6 +104,9 @@ var consumerScenarios = []scenario{
 	{
 		name: "MAX_DELIVER",
 		setup: func(s *scene) {
+			if !natslab.AtLeast(s.stage.version, "2.11") { // where replicas really drop such messages, each on its own
+				s.replicas = 1
+			}
 			s.create(streamConfig{Retention: jetstream.WorkQueuePolicy})
 			s.durable(worker, consumerConfig{MaxDeliver: 2, FilterSubject: s.subject("a")})
 			s.publish("unclaimed", 1)

@@ -40,7 +40,7 @@ func TestMain(m *testing.M) {
 
 func TestHealthy(t *testing.T) {
 	for _, version := range selected.Versions {
-		for _, p := range plots() {
+		for _, p := range plots(version) {
 			if options, possible := p.options(version); possible {
 				t.Run(version+"/"+p.name, func(t *testing.T) {
 					t.Parallel()

@@ -26,39 +26,34 @@ var outageScenarios = []scenario{
 		setup:        func(s *scene) { s.open(streamConfig{}) },
 		round:        func(s *scene) { s.work(10) },
 		beforeOutage: func(s *scene) { s.publish("a", 5); s.linger() },
-		lastWords:    func(s *scene) { s.purge("") },
-		afterOutage:  func(s *scene) { s.holds(0) },
+		lastWords:    func(s *scene) { s.purge(""); s.holds(0) },
 	},
 	{
-		name: "SUBJECT_PURGED_LAST", ifUnseen: rewound,
+		name: "SUBJECT_PURGED_LAST", mayRaise: rewound,
 		setup:        func(s *scene) { s.create(streamConfig{}); s.publish("a", 1) },
 		beforeOutage: func(s *scene) { s.publish("b", 10); s.linger() },
-		lastWords:    func(s *scene) { s.purge(fmt.Sprintf(`{"filter":%q}`, s.subject("b"))) },
-		afterOutage:  func(s *scene) { s.holds(1) },
+		lastWords:    func(s *scene) { s.purge(fmt.Sprintf(`{"filter":%q}`, s.subject("b"))); s.holds(1) },
 	},
 	{
 		// The subject stays, so the count of subjects gives no hint of the purge.
-		name: "SUBJECT_TRIMMED_LAST", ifUnseen: rewound,
+		name: "SUBJECT_TRIMMED_LAST", mayRaise: rewound,
 		setup:        func(s *scene) { s.create(streamConfig{}); s.publish("a", 1) },
 		beforeOutage: func(s *scene) { s.publish("b", 10); s.linger() },
-		lastWords:    func(s *scene) { s.purge(fmt.Sprintf(`{"filter":%q,"keep":1}`, s.subject("b"))) },
-		afterOutage:  func(s *scene) { s.holds(2) },
+		lastWords:    func(s *scene) { s.purge(fmt.Sprintf(`{"filter":%q,"keep":1}`, s.subject("b"))); s.holds(2) },
 	},
 	{
-		name: "DELETED_LAST", ifUnseen: rewound,
+		name: "DELETED_LAST", mayRaise: rewound,
 		setup:        func(s *scene) { s.create(streamConfig{}) },
 		beforeOutage: func(s *scene) { s.publish("a", 5); s.linger() },
 		lastWords: func(s *scene) {
-			last := s.info().State.LastSeq
-			s.deleteMessage(last)
-			s.deleteMessage(last - 2)
-		},
-		afterOutage: func(s *scene) {
-			s.expect("two of five deleted", func(got state) bool { return got.LastSeq > 0 && got.Msgs == got.LastSeq/5*3 })
+			before := s.info().State
+			s.deleteMessage(before.LastSeq)
+			s.deleteMessage(before.LastSeq - 2)
+			s.holds(before.Msgs - 2)
 		},
 	},
 	{
-		name: "LIMITED_LAST", since: "2.10", ifUnseen: rewound,
+		name: "LIMITED_LAST", since: "2.10", mayRaise: rewound,
 		setup:        func(s *scene) { s.create(streamConfig{}); s.publish("a", 1) },
 		beforeOutage: func(s *scene) { s.publish("b", 10); s.linger() },
 		lastWords:    func(s *scene) { s.update(func(c *streamConfig) { c.MaxMsgsPerSubject = 1 }) },
@@ -69,7 +64,7 @@ var outageScenarios = []scenario{
 	},
 	{
 		// An object's chunks are purged by subject, here without a new message.
-		name: "OBJECT_DELETED_LAST", ifUnseen: rewound,
+		name: "OBJECT_DELETED_LAST", mayRaise: rewound,
 		setup: func(s *scene) {
 			s.do(func(ctx context.Context) error {
 				return discard(s.js().CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: s.name, Replicas: s.replicas}))

@@ -24,8 +24,11 @@ type plot struct {
 	acts      []func(*stage)
 }
 
-func plots() []plot {
+func plots(version string) []plot {
 	stop, kill := outage((*natslab.Lab).Stop, false), outage((*natslab.Lab).Kill, true)
+	if !natslab.AtLeast(version, "2.10") { // where kill -9 really undoes deletes and acknowledgements
+		kill = outage((*natslab.Lab).Stop, true)
+	}
 	standalone := plot{name: "standalone", servers: 1, acts: []func(*stage){stop, kill}}
 	lameDuck := rolling((*natslab.Server).LameDuck)
 	if !slow {
@@ -62,6 +65,9 @@ const downtime = 1500 * time.Millisecond
 // outage ends all servers at once and starts them again. If unwatched, the exporter goes with them.
 func outage(end func(*natslab.Lab) error, unwatched bool) func(*stage) {
 	return func(st *stage) {
+		if unwatched {
+			time.Sleep(rig.LedgerDelay) // or the last round's deletes would be taken for losses of the outage
+		}
 		st.all(func(s *scene) { s.play(s.beforeOutage) })
 		st.all(func(s *scene) { s.play(s.lastWords) })
 		st.must(end(st.lab))

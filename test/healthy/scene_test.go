@@ -33,8 +33,8 @@ type scenario struct {
 	// Around an outage of all servers. It follows lastWords at once.
 	beforeOutage, lastWords, afterOutage func(*scene)
 
-	// events must be raised. Those of ifUnseen may be, if no poll falls between lastWords and the outage.
-	events, ifUnseen []string
+	// events must be raised. Those of mayRaise depend on the server, or on whether a poll falls between lastWords and the outage.
+	events, mayRaise []string
 }
 
 // A scene is a scenario at work on one of its streams. Its methods end the subtest on an error.

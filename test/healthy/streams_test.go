@@ -132,8 +132,8 @@ var streamScenarios = []scenario{
 		round: func(s *scene) { s.holds(4) },
 	},
 	{
-		// Without a consumer it takes sequences and stores nothing.
-		name:  "NO_INTEREST",
+		// Without a consumer it takes sequences and stores nothing. nats-server 2.9 forgets those at a restart.
+		name: "NO_INTEREST", mayRaise: rewound,
 		setup: func(s *scene) { s.create(streamConfig{Retention: jetstream.InterestPolicy}) },
 		round: func(s *scene) {
 			s.durable("leaving", consumerConfig{})

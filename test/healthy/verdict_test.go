@@ -90,7 +90,7 @@ func (s *scene) judge(w *rig.Watcher, samples blackbox.Samples, streams map[stri
 		}
 		missing = slices.DeleteFunc(missing, func(id string) bool { return id == f.Invariant })
 		switch {
-		case slices.Contains(s.events, f.Invariant) || slices.Contains(s.ifUnseen, f.Invariant):
+		case slices.Contains(s.events, f.Invariant) || slices.Contains(s.mayRaise, f.Invariant):
 		case f.IsEvent():
 			s.t.Errorf("false event through %s: %v\n%s", w.Source, f, w.Evidence(f.Labels["stream"]))
 		case f.Invariant != "no_leader": // which every outage raises

@@ -17,6 +17,9 @@ import (
 // PollInterval is the exporter's, as harness.Watch sets it.
 const PollInterval = 250 * time.Millisecond
 
+// LedgerDelay is how long the exporter may take to save what it has seen.
+const LedgerDelay = 4 * time.Second
+
 const (
 	storeError      = "nats_jetstream_store_error"
 	violationsTotal = "nats_jetstream_invariant_violations_total"
