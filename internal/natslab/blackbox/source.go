@@ -21,7 +21,10 @@ func (s Source) Flags(lab *natslab.Lab) (flags []string) {
 	case SystemAccount:
 		return []string{"--nats.url=" + lab.URL(natslab.SystemUser)}
 	case PlainAccount:
-		return []string{"--nats.url=" + lab.URL(natslab.AppUser)}
+		if !natslab.AtLeast(lab.Servers[0].Version, "2.10") { // 2.9 does not tell a user its account
+			flags = append(flags, "--nats.account="+natslab.AppAccount)
+		}
+		return append(flags, "--nats.url="+lab.URL(natslab.AppUser))
 	}
 	for _, server := range lab.Servers {
 		flags = append(flags, "--nats.monitor-url="+server.MonitorURL())
