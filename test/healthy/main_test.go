@@ -27,7 +27,7 @@ var (
 
 func TestMain(m *testing.M) {
 	// Plots mostly wait for elections and polls. -parallel still overrides this.
-	err := flag.Set("test.parallel", "4")
+	err := flag.Set("test.parallel", "6")
 	flag.Parse()
 	if err = errors.Join(err, selected.Resolve(slow)); err != nil {
 		fmt.Fprintln(os.Stderr, err)

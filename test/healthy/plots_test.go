@@ -17,8 +17,7 @@ import (
 type plot struct {
 	name    string
 	servers int
-	// everyday limits the cast to the scenarios that work through disturbances.
-	everyday bool
+	cast    []scenario
 	// fromOlder starts the lab on an earlier version.
 	fromOlder bool
 	acts      []func(*stage)
@@ -29,21 +28,26 @@ func plots(version string) []plot {
 	if !natslab.AtLeast(version, "2.10") { // where kill -9 really undoes deletes and acknowledgements
 		kill = outage((*natslab.Lab).Stop, true)
 	}
-	standalone := plot{name: "standalone", servers: 1, acts: []func(*stage){stop, kill}}
+	everyday := append(slices.Clone(everydayScenarios), replication)
+	// A cluster's mirrors and sources take most of a minute to resume after an outage.
+	noCopies := slices.Concat(everydayScenarios, streamScenarios, consumerScenarios, outageScenarios)
+	all := slices.Concat(noCopies, []scenario{replication}, copyScenarios)
+
+	standalone := plot{name: "standalone", servers: 1, cast: all, acts: []func(*stage){stop, kill}}
 	lameDuck := rolling((*natslab.Server).LameDuck)
 	if !slow {
 		return []plot{
-			{name: "cluster", servers: 3, acts: []func(*stage){stop}},
-			{name: "rolling", servers: 3, everyday: true, acts: []func(*stage){stepDown, lameDuck}},
+			{name: "cluster", servers: 3, cast: noCopies, acts: []func(*stage){stop}},
+			{name: "rolling", servers: 3, cast: everyday, acts: []func(*stage){stepDown, lameDuck}},
 			standalone,
 		}
 	}
 	return []plot{
-		{name: "cluster", servers: 3, acts: []func(*stage){stepDown, lameDuck, stop, kill}},
+		{name: "cluster", servers: 3, cast: all, acts: []func(*stage){stepDown, lameDuck, stop, kill}},
 		standalone,
-		{name: "rolling_upgrade", servers: 3, everyday: true, fromOlder: true, acts: []func(*stage){upgrade}},
-		{name: "upgrade", servers: 1, everyday: true, fromOlder: true, acts: []func(*stage){upgrade}},
-		{name: "peer_removal", servers: 4, everyday: true, acts: []func(*stage){rolling((*natslab.Server).Stop), removeReplicas, removeServer}},
+		{name: "rolling_upgrade", servers: 3, cast: everyday, fromOlder: true, acts: []func(*stage){upgrade}},
+		{name: "upgrade", servers: 1, cast: everyday, fromOlder: true, acts: []func(*stage){upgrade}},
+		{name: "peer_removal", servers: 4, cast: everyday, acts: []func(*stage){rolling((*natslab.Server).Stop), removeReplicas, removeServer}},
 	}
 }
 

@@ -1,7 +1,6 @@
 package healthy
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -45,8 +44,8 @@ func perform(t *testing.T, p plot, version string, options natslab.Options) {
 		st.watchers = append(st.watchers, rig.Watch(t, st.lab, source))
 	}
 	defer st.dismiss()
-	for _, sc := range slices.Concat(everydayScenarios, streamScenarios, consumerScenarios, copyScenarios, outageScenarios) {
-		if natslab.AtLeast(options.Version, sc.since) && (sc.everyday || !p.everyday) && (!sc.clustered || p.servers > 1) {
+	for _, sc := range p.cast {
+		if natslab.AtLeast(options.Version, sc.since) && (!sc.clustered || p.servers > 1) {
 			st.cast(sc)
 		}
 	}
