@@ -20,8 +20,7 @@ const (
 type demo struct {
 	once            bool
 	listen, version string
-	// noMounts says why no store can be made read-only here.
-	noMounts error
+	canMount        bool
 
 	lab      *natslab.Lab
 	scene    *fault.Scene
@@ -120,11 +119,11 @@ func (d *demo) loseMessages(ctx context.Context) error {
 func (d *demo) breakStore(ctx context.Context) error {
 	victim := d.scene.Victim.Name
 	storeFault, reason := fault.ReadOnlyStore, "read_only"
-	if d.noMounts == nil {
+	if d.canMount {
 		fmt.Printf("\n3. The disk of %s turns read-only.\n", victim)
 	} else {
 		storeFault, reason = fault.RemovedStore, "missing"
-		fmt.Printf("\n3. The store folder of %s is deleted. It cannot be made read-only here (%v).\n", victim, d.noMounts)
+		fmt.Printf("\n3. The store folder of %s is deleted. (A read-only disk would need a user namespace, which this system refuses.)\n", victim)
 	}
 	if err := storeFault.Cause(d.scene); err != nil {
 		return err

@@ -22,7 +22,7 @@ func main() {
 	app.HelpFlag.Short('h')
 	kingpin.MustParse(app.Parse(os.Args[1:]))
 
-	d := demo{once: *once, listen: *listen, version: *version, noMounts: natslab.EnterNamespace()}
+	d := demo{once: *once, listen: *listen, version: *version, canMount: natslab.EnterNamespace() == nil}
 	// Signals stay caught to the end, so that a second Ctrl-C does not cut the clean-up short.
 	ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	err := d.run(ctx)

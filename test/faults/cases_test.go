@@ -24,7 +24,8 @@ type faultCase struct {
 	exporterDown bool
 	// unprobed switches the store probe off.
 	unprobed bool
-	// needsServers marks what a plain account cannot see: stores, restarts and the replicas' own figures.
+	// needsServers marks what a plain account cannot see: stores, restarts, the replicas'
+	// own figures, and anything at all without a meta leader.
 	needsServers bool
 }
 
@@ -77,7 +78,7 @@ var cases = []faultCase{
 
 	{name: "replica-hole", fault: fault.ReplicaHole, core: true, needsServers: true, want: []finding{replicaDiverged}},
 	{name: "memory-split", fault: fault.MemorySplit, needsServers: true, want: []finding{replicaDiverged}},
-	{name: "quorum-lost", fault: fault.QuorumLost, want: []finding{noLeader}},
+	{name: "quorum-lost", fault: fault.QuorumLost, needsServers: true, want: []finding{noLeader}},
 	{name: "peer-lost", fault: fault.PeerLost, needsServers: true, want: []finding{metaPeersMissing}},
 	{name: "replica-frozen", fault: fault.FrozenReplica, want: []finding{replicaStuck}},
 
