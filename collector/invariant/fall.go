@@ -55,7 +55,7 @@ func (s *Stream) fall() *setback {
 	summary := say("The last sequence fell from %d to %d", mark.State.Last, leader.State.Last)
 	size := mark.State.Last - leader.State.Last
 	if leader.State.Last >= mark.State.Last {
-		summary = say("Sequence %d was written anew after a restart, though the stream had reached %d", leader.State.First, mark.State.Last)
+		summary = say("Sequence %d was written anew, though the stream had reached %d", leader.State.First, mark.State.Last)
 		size = mark.State.Last - leader.State.First + 1
 	}
 	claim := *s.awaitLeader(Claim{Evidence: s.sinceMark(summary, size), Event: true}, mark.State.LastTime).Claim
@@ -73,6 +73,9 @@ func (s *Stream) fall() *setback {
 	case leader.State.Last > 0 && !s.ConsumerAhead && !s.StoreError && !s.leaderFellAlone():
 		claim.AfterConsumers = true
 		return &setback{claim, excuseRestore}
+	}
+	if s.ConsumerAhead {
+		claim.Patience = AtOnce // confirming that took as long
 	}
 	return &setback{claim: claim}
 }
@@ -125,10 +128,12 @@ func (s *Stream) remaking() *setback {
 	return found
 }
 
-// renumbered reports whether a sequence that was seen before a restart was written after it.
+// renumbered reports whether a sequence was written after it had been seen.
 func (s *Stream) renumbered() bool {
 	mark, leader := s.Mark, s.Leader
-	return s.Since.Holders == Restarted && leader.Started != 0 && !s.copying() &&
+	// Leaders' clocks differ. Only a restart, or a lone copy that was just seen to fall, rules that out as the cause.
+	sure := s.Since.Holders == Restarted && leader.Started != 0 || len(s.Replicas) == 1 && s.Suspected
+	return sure && !s.copying() &&
 		leader.State.Messages > 0 && leader.State.First <= mark.State.Last &&
 		leader.State.FirstTime > max(leader.Started, mark.Seen, mark.State.FirstTime, mark.State.LastTime)
 }
@@ -136,7 +141,7 @@ func (s *Stream) renumbered() bool {
 // leaderFellAlone reports whether a follower still has what the leader lost. A restore resets them all.
 func (s *Stream) leaderFellAlone() bool {
 	for i := range s.Replicas {
-		if r := &s.Replicas[i]; r.Stream != nil && r.Follows && r.Created == s.Leader.Created && r.State.Last >= s.Mark.State.Last {
+		if r := &s.Replicas[i]; r != s.Leader && s.follows(r) && r.State.Last >= s.Mark.State.Last {
 			return true
 		}
 	}

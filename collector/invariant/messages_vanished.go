@@ -8,7 +8,8 @@ var MessagesVanished = Invariant{
 	Violated: "Across a restart a file stream gained holes that no limit, expiry, acknowledgement or purge explains, " +
 		"or a replica came back with fewer messages than the majority holds.",
 	Exempt: "Messages that leave the front of a stream, unless it has no limit and denies purges and deletes. " +
-		"Where a last-moment purge by subject or a few deletes may explain the holes, it is `stream_rewound`.",
+		"New holes in a lone copy are `stream_rewound` where a last-moment change may explain them: if it has several subjects and " +
+		"allows purges, or allows deletes and has had some before, or lost at most three messages.",
 	Blind: "Holes in a lone copy of an interest or work-queue stream, or of one with per-message TTLs. " +
 		"A lone copy that loses its oldest messages, or all, but keeps its last sequence: that is what a purge looks like.",
 	Stream: func(s *Stream) Result {
@@ -68,7 +69,7 @@ func (s *Stream) newHoles() *setback {
 	summary := say("%d messages are gone after a restart, though the last sequence was kept", gone)
 	found := &setback{claim: Claim{Evidence: s.sinceMark(summary, gone), Event: true, Patience: Reread}}
 	unwatched := s.Since.UnwatchedUntil != 0
-	deleted := !config.DenyDelete && (gone <= fewDeletes || unwatched)
+	deleted := !config.DenyDelete && (gone <= fewDeletes || s.Mark.Deletes || unwatched)
 	// A purge by subject may keep the newest messages, so the count of subjects need not fall.
 	purged := !config.DenyPurge && max(before.Subjects, now.Subjects) > 1
 	switch {

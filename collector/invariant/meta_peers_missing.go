@@ -1,6 +1,9 @@
 package invariant
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // MetaPeersMissing checks that the meta group has the members it counts on.
 var MetaPeersMissing = Invariant{
@@ -10,10 +13,10 @@ var MetaPeersMissing = Invariant{
 	Blind:    "Everything, through a plain account.",
 	System: func(s *System) Result {
 		var size uint64
+		if i := slices.IndexFunc(s.Members, func(m Member) bool { return m.Leads }); i >= 0 {
+			return s.Members[i].peersOnline()
+		}
 		for _, member := range s.Members {
-			if member.Leads {
-				return member.peersOnline()
-			}
 			if member.Meta.Leader != "" {
 				return unknown
 			}

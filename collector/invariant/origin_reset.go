@@ -24,6 +24,11 @@ var OriginReset = Invariant{
 		}
 		drift := position - l.Origin.Last
 		summary := say("The copy has reached sequence %d of %s, which now ends at %d; new messages are skipped", position, l.Name, l.Origin.Last)
-		return violated(Claim{Evidence: l.evidence(s, summary, drift, position), Patience: Reread, Steady: position})
+		claim := Claim{Evidence: l.evidence(s, summary, drift, position), Patience: Reread, Steady: position}
+		// An origin with nothing newer than the copy may be a leader that is still replaying its log.
+		if l.Origin.LastTime <= s.Leader.State.LastTime {
+			claim.Steady = steady(position, l.Origin.Last)
+		}
+		return violated(claim)
 	},
 }

@@ -71,11 +71,15 @@ func (s *Stream) sidesOf(r *Replica) (allies int, other *Replica) {
 
 // compare says whether two replicas hold the same.
 func (s *Stream) compare(a, b *Replica) Verdict {
-	if !s.current(a) || !s.current(b) {
+	if !s.follows(a) || !s.follows(b) {
 		return Unknown
 	}
 	x, y := a.State, b.State
 	switch {
+	case x.Last == y.Last && min(x.Messages, y.Messages) > 0 && x.Holes()+y.Holes() == 0 && min(x.LastTime, y.LastTime) != 0 && x.LastTime != y.LastTime:
+		return Violated // two messages under one sequence, which no lag explains
+	case !s.current(a) || !s.current(b):
+		return Unknown
 	case x.Last != y.Last:
 		// A busy stream's replicas are seldom read at the same sequence, but their holes must match.
 		if !s.keepsAll() || x.First != y.First || !passed(a, b) || !passed(b, a) {
@@ -89,17 +93,17 @@ func (s *Stream) compare(a, b *Replica) Verdict {
 			return Unknown
 		}
 		return Violated
-	case x.Messages > 0 && x.Holes() == 0 && x.LastTime != 0 && y.LastTime != 0 && x.LastTime != y.LastTime:
-		return Violated
 	}
 	return Holds
 }
 
-// current reports whether a replica was read and has been sent all that its leader has.
-func (s *Stream) current(r *Replica) bool {
-	return s.Leader != nil && r.Stream != nil && r.Follows && r.Created == s.Leader.Created &&
-		(r == s.Leader || r.Peer != nil && r.Peer.Current)
+// follows reports whether a replica was read, and is of the leader's group.
+func (s *Stream) follows(r *Replica) bool {
+	return s.Leader != nil && r.Stream != nil && r.Follows && r.Created == s.Leader.Created
 }
+
+// current reports whether a replica has been sent all that its leader has.
+func (s *Stream) current(r *Replica) bool { return r == s.Leader || r.Peer != nil && r.Peer.Current }
 
 // keepsAll reports whether holes come only from purges and deletes, which all replicas apply in order.
 func (s *Stream) keepsAll() bool {
@@ -146,7 +150,7 @@ func (s *Stream) divergence(r *Replica, found disagreement) Claim {
 // aheadOfLeader finds a follower that had more at the read before than its leader has now.
 func (s *Stream) aheadOfLeader(r *Replica) Result {
 	leader := s.Leader
-	if leader == nil || r.Stream == nil || r.Previous == nil || !r.Follows || r.Created != leader.Created {
+	if !s.follows(r) || r.Previous == nil {
 		return unknown
 	}
 	if min(r.State.Last, r.Previous.Last) <= leader.State.Last {

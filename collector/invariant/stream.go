@@ -21,6 +21,8 @@ type Stream struct {
 	// Since is what happened to the servers after Mark.
 	Since Since
 
+	// Suspected is set while a claim that the stream fell from Mark is open.
+	Suspected bool
 	// StoreError is set when the leader's store is failing.
 	StoreError bool
 	// ConsumerAhead is set while a consumer is confirmed to be ahead.
@@ -61,6 +63,8 @@ type Mark struct {
 	MaxPerSubject uint64
 	// PurgedTo is the highest sequence that left the front for a reason other than a limit.
 	PurgedTo uint64
+	// Deletes is set once the stream was seen to gain holes with no restart.
+	Deletes bool
 }
 
 // NewMark remembers the stream as its Leader shows it now.
@@ -69,6 +73,9 @@ func (s *Stream) NewMark() Mark {
 	mark := Mark{
 		Created: leader.Created, State: leader.State, Seen: leader.Now,
 		Memory: s.Config.Memory, MaxPerSubject: s.Config.MaxPerSubject, PurgedTo: s.purgedTo(),
+	}
+	if before := s.Mark; before != nil {
+		mark.Deletes = before.Deletes || !s.Since.AnyRestart && leader.State.Holes() > before.State.Holes()
 	}
 	mark.State.Consumers, mark.State.Bytes = 0, 0 // no check needs them
 	return mark

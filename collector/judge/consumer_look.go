@@ -18,8 +18,8 @@ type consumerLook struct {
 	subject report.Subject
 	since   invariant.Since
 	read    time.Time
-	// complete is set if every server of the stream gave its list.
-	complete bool
+	// complete is set if every server of the stream gave its list, and asked if all that are watched did.
+	complete, asked bool
 	// steady is set if the stream has a leader and no open doubt about its own history.
 	steady bool
 	// held is set if some consumer's mark has to stay for now.
@@ -39,10 +39,12 @@ func (j *Judge) lookAtConsumers(s *stream, sys *system, facts *invariant.Stream)
 		}
 	}
 	look.complete = len(all.reads) > 0
+	look.asked = look.complete
 	for _, name := range s.holders {
-		look.complete = look.complete && slices.ContainsFunc(all.reads, func(r consumerRead) bool {
+		listed := slices.ContainsFunc(all.reads, func(r consumerRead) bool {
 			return r.server.Name == name && r.server.serving() && r.snapshot.Health.State != snapshot.HealthNotReady
 		})
+		look.complete, look.asked = look.complete && listed, look.asked && (listed || sys.servers[name] == nil)
 	}
 	if look.steady {
 		look.since = sys.since(s.holders, s.memory.Consumers.Epoch)
@@ -124,8 +126,9 @@ func (l *consumerLook) remember(c *consumer, described *invariant.Consumer) {
 	j, s, all := l.judge, l.stream, &l.stream.consumers
 	pending := c.suspicions.pendingEvent()
 	l.held = l.held || pending
-	// Only a lasting consumer is missed while one of its stream's servers is out of sight.
-	if c.gathered != j.number && !pending && (described.Absent || c.mark == nil || !c.mark.Lasting) {
+	// Only a lasting consumer may yet be on a server that is down.
+	deleted := l.steady && (l.asked || c.copies > 1 && !l.since.AnyRestart && len(all.reads) > 0)
+	if c.gathered != j.number && !pending && (deleted || c.mark == nil || !c.mark.Lasting) {
 		j.dismiss(&c.suspicions)
 		delete(all.byName, c.name)
 		if l.dropped = true; c.mark != nil {
@@ -211,7 +214,7 @@ func (l *consumerLook) finish() {
 	}
 	all.holes = invariant.Holes{Any: l.facts.Leader.State.Holes() > 0}
 	all.judgedClock = all.clock
-	if remembered := &s.memory.Consumers; l.complete && !l.held {
+	if remembered := &s.memory.Consumers; l.asked && !l.held {
 		l.changed = l.changed || remembered.Epoch != j.ledger.Epoch && len(remembered.Marks) > 0
 		remembered.Epoch, all.deleted = j.ledger.Epoch, false
 	}

@@ -80,6 +80,8 @@ type Judge struct {
 	streams    map[ledger.StreamKey]*stream
 	sorted     []*stream // nil when streams came or went
 	advisories map[advisoryKey]advisoryCount
+	// clashes counts the rounds in which a route led to the twin of a known server.
+	clashes map[ledger.Route]int
 
 	// The rest belongs to the round under way.
 	Round
@@ -93,7 +95,10 @@ type Judge struct {
 
 // New returns a judge that goes on from what a ledger holds.
 func New(l *ledger.Ledger) *Judge {
-	j := &Judge{ledger: l, systems: map[string]*system{}, streams: map[ledger.StreamKey]*stream{}, advisories: map[advisoryKey]advisoryCount{}}
+	j := &Judge{
+		ledger: l, systems: map[string]*system{}, streams: map[ledger.StreamKey]*stream{},
+		advisories: map[advisoryKey]advisoryCount{}, clashes: map[ledger.Route]int{},
+	}
 	for _, known := range l.Servers {
 		j.servers = append(j.servers, &server{Server: known})
 	}

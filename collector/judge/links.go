@@ -98,6 +98,9 @@ func (j *Judge) originOf(s *stream, link snapshot.Link) (origin *stream, guessed
 	if strings.HasPrefix(link.API, "$JS.") && strings.Count(link.API, ".") == 2 && s.leader.server.latest().Server.Leafnodes > 0 {
 		return nil, false // a domain that is not watched
 	}
+	if len(j.named(key)) > 2 {
+		return nil, false // the copy may have the name too, but more is ambiguous
+	}
 	candidates := slices.DeleteFunc(slices.Clone(j.named(key)), func(other *stream) bool { return other.key.Account == s.key.Account })
 	if len(candidates) == 1 {
 		return candidates[0], true

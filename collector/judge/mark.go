@@ -25,14 +25,23 @@ func (j *Judge) moveMark(s *stream, subject *invariant.Stream) {
 
 	memory, mark := s.memory, subject.NewMark()
 	holders := holdersOf(s, memory.Holders)
+	epoch := j.epochOf(s.leader, memory.Epoch)
 	memory.Mark.Seen = mark.Seen // a later time alone is not worth a write
-	if mark != memory.Mark || memory.Epoch != j.ledger.Epoch || !slices.Equal(holders, memory.Holders) || j.ledger.Streams[s.key] == nil {
-		memory.Mark, memory.Epoch, memory.Holders = mark, j.ledger.Epoch, holders
+	if mark != memory.Mark || memory.Epoch != epoch || !slices.Equal(holders, memory.Holders) || j.ledger.Streams[s.key] == nil {
+		memory.Mark, memory.Epoch, memory.Holders = mark, epoch, holders
 		j.ledger.Streams[s.key] = memory
 		j.ledger.StreamChanged(s.key)
 	}
-	s.holders, s.holdersEpoch, s.markRead = holders, j.ledger.Epoch, readTimes{snap.Began, snap.Ended}
+	s.holders, s.holdersEpoch, s.markRead = holders, epoch, readTimes{snap.Began, snap.Ended}
 	subject.Mark = &memory.Mark
+}
+
+// epochOf dates a leader's read. It says nothing of a restart that was only seen after it began.
+func (j *Judge) epochOf(leader *replica, before uint64) uint64 {
+	if restart := leader.server.system.lastRestart; restart != nil && restart != leader.server && restart.runSeen.After(leader.read) {
+		return max(before, leader.server.Epoch)
+	}
+	return j.ledger.Epoch
 }
 
 // holdersOf lists the servers that have a copy. It returns known itself if they are the same.

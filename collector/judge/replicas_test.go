@@ -45,6 +45,15 @@ func TestReplicas(t *testing.T) {
 		{"two leaders", 3, seen(file, func(w *world) { w.copyOn(2).Leader = "n3" }), ids("leaders_disagree")},
 		{"no leader, and none for its consumer", 3, seen(file, func(w *world) { w.lead(orders, ""); w.consume(at(100), durable) }), ids("no_leader")},
 		{"a server of the meta group is down", 3, func(w *world) { w.poll(); w.nodes[2].down = true }, ids("meta_peers_missing")},
+		{"a server of the meta group is down, and the leader is not the first", 3, func(w *world) {
+			w.metaLeader = "n2"
+			w.poll()
+			w.nodes[2].down = true
+		}, ids("meta_peers_missing")},
+		{"another history on a replica that is not current", 3, seen(file, func(w *world) {
+			w.copyOn(2).State.LastTime++
+			w.copyOn(0).Peers[1].Current = false
+		}), ids("replica_diverged")},
 		{"more messages than sequences", 1, seen(file, func(w *world) { w.copyOn(0).State.Messages = 101 }), ids("state_impossible")},
 		{"drained, with first equal to last", 1, seen(file, func(w *world) { w.copyOn(0).State.First, w.copyOn(0).State.Messages = 100, 0 }), nil},
 	})
@@ -112,4 +121,18 @@ func TestMirrorsAndSources(t *testing.T) {
 		{"a mirror that stands still", 1, copied(snapshot.Link{Mirror: true}, func(w *world, _ *snapshot.Stream) { w.cutTo(500) }), ids("mirror_stalled")},
 		{"a source that reports an error", 1, copied(snapshot.Link{Error: "stream not found"}, func(*world, *snapshot.Stream) {}), ids("mirror_stalled")},
 	})
+}
+
+func TestAnOriginThatReplaysItsLogIsNotReset(t *testing.T) {
+	w := newWorld(3)
+	w.place(orders, streamConfig{Replicas: 3}, w.holding(1, 100))
+	w.place("APP/COPY", streamConfig{Origins: []snapshot.Origin{{Name: "ORDERS", Mirror: true}}}, w.holding(1, 100), w.nodes[1])
+	w.each("APP/COPY", func(s *snapshot.Stream) { s.Links = []snapshot.Link{{Name: "ORDERS", Mirror: true}} })
+	w.watch(5 * time.Second)
+	w.restart()
+	last := uint64(50)
+	w.watch(5*time.Second, func() { last += 9; w.cutTo(last) })
+	w.cutTo(100)
+	w.watch(time.Minute)
+	w.expect(t)
 }

@@ -86,7 +86,11 @@ func (j *Judge) addRoute(s *server, route ledger.Route) {
 		return
 	}
 	for _, other := range j.servers {
-		other.Routes = slices.DeleteFunc(other.Routes, func(r ledger.Route) bool { return r == route })
+		if i := slices.Index(other.Routes, route); i >= 0 && route.Address == route.Source {
+			other.Routes = slices.Delete(other.Routes, i, i+1)
+		} else if i >= 0 {
+			other.Routes[i].Address = "" // its source gave the address to another, and may yet find it a new one
+		}
 	}
 	// An address that its source no longer lists was this server's old one.
 	s.Routes = append(slices.DeleteFunc(s.Routes, func(r ledger.Route) bool { return r.Source == route.Source && !j.listed(r) }), route)

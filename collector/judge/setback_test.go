@@ -209,3 +209,37 @@ func TestWhenMessagesGoAcrossARestart(t *testing.T) {
 		{"acknowledged", 1, seen(streamConfig{Retention: snapshot.WorkQueue}, func(w *world) { w.punch(50); w.restart() }), nil},
 	})
 }
+
+func TestRoutineDeletesBeforeARestartAreNoLoss(t *testing.T) {
+	w := newWorld(1)
+	w.place(orders, streamConfig{}, w.holding(1, 10000))
+	w.watch(time.Minute, func() { w.punch(5) })
+	w.punch(5)
+	w.restart()
+	w.watch(time.Minute, func() { w.punch(5) })
+	w.expect(t, "stream_rewound")
+}
+
+func TestAStreamDeletedAfterComingBackLeaderlessDidNotVanish(t *testing.T) {
+	w := newWorld(3)
+	w.place(orders, streamConfig{Replicas: 3}, w.holding(1, 100))
+	w.watch(5 * time.Second)
+	w.restart()
+	w.lead(orders, "")
+	w.watch(20 * time.Second)
+	w.remove()
+	w.watch(time.Minute)
+	w.expect(t)
+}
+
+func TestAFallSeenOnceWithoutARestartIsReported(t *testing.T) {
+	w := newWorld(1)
+	w.place(orders, streamConfig{}, w.holding(1, 100))
+	w.watch(5 * time.Second)
+	w.set(orders, w.holding(1, 30))
+	w.poll()
+	w.now = w.now.Add(time.Second)
+	w.cutTo(130)
+	w.watch(time.Minute)
+	w.expect(t, "stream_rewound")
+}

@@ -41,6 +41,8 @@ type stream struct {
 	// lastSeen is when a copy last was, and missingSince when its servers stopped listing any.
 	lastSeen, missingSince time.Time
 
+	// assignedEpoch is that of the latest process whose meta group still knew the stream, with or without a leader.
+	assignedEpoch uint64
 	// agreedEpoch is the last in which all replicas were seen to agree.
 	agreedEpoch uint64
 	links       map[string]linkReads
@@ -125,6 +127,9 @@ func (s *stream) take(sv *server, copied *snapshot.Stream, round uint64) {
 		r.read, r.run, r.state, r.peers = snap.Began, snap.Server.ID, copied.State, copied.Peers
 	}
 	r.Stream, r.round = copied, round
+	if len(copied.Peers) > 0 {
+		s.assignedEpoch = max(s.assignedEpoch, sv.Epoch)
+	}
 }
 
 func (j *Judge) sortedStreams() []*stream {

@@ -19,7 +19,9 @@ func (j *Judge) judgeStream(s *stream) {
 		j.want(best.server, Want{StreamConfig: true, Streams: s.config == nil})
 	}
 	subject := j.describe(s, sys)
-	subject.Absent = j.absent(s, sys)
+	if subject.Absent = j.absent(s, sys); subject.Absent && s.assignedEpoch > s.holdersEpoch && subject.Since.Holders != invariant.StayedUp {
+		subject.Since = sys.since(s.holders, s.assignedEpoch)
+	}
 
 	// A check needs this stream's own configuration, and a leader read after the mark.
 	stale := s.leader != nil && (s.leader.Created != s.configCreated || s.leader.read.Before(s.markRead.ended) && !s.leader.read.Equal(s.markRead.began))
@@ -84,7 +86,13 @@ func (j *Judge) checkStream(s *stream, subject *invariant.Stream) {
 			h.weigh(i, subject.Replicas[r].Server, result)
 		}
 		for l := 0; check.Link != nil && l < len(links); l++ {
-			h.weigh(i, linkName(links[l].Link), check.Link(subject, &links[l]))
+			name := linkName(links[l].Link)
+			// Only a new read of the origin is a new look.
+			if origin := s.links[name].origin; origin != nil {
+				h.read = earlier(read, origin.latest().Began)
+			}
+			h.weigh(i, name, check.Link(subject, &links[l]))
+			h.read = read
 		}
 	}
 	h.close()
@@ -108,7 +116,7 @@ func (j *Judge) describe(s *stream, sys *system) *invariant.Stream {
 	leaderAt := -1
 	for i := range s.copies {
 		r := &s.copies[i]
-		if !r.server.answering() || r.server.AccountView && s.leader != nil && r != s.leader {
+		if !r.server.answering() || r != s.leader && s.leader != nil && (r.server.AccountView || r.name() == s.leader.name()) {
 			continue
 		}
 		if r == s.leader {
@@ -135,6 +143,7 @@ func (j *Judge) describe(s *stream, sys *system) *invariant.Stream {
 	if s.memory != nil {
 		out.Mark = &s.memory.Mark
 	}
+	out.Suspected = s.suspicions.pendingEvent()
 	out.ConsumerAhead, _ = s.consumers.ahead()
 	return out
 }

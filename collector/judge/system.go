@@ -17,6 +17,8 @@ type system struct {
 	led  bool
 	// size is the meta group's, as last seen.
 	size uint64
+	// lastRestart is the server that was last seen to restart, if any.
+	lastRestart *server
 	// confused is set while two running servers claim one place in it.
 	confused   bool
 	suspicions suspicions
@@ -26,7 +28,7 @@ type system struct {
 func (j *Judge) groupSystems(strangers []stranger) {
 	for _, sys := range j.systems {
 		clear(sys.servers)
-		sys.meta, sys.led = nil, false
+		sys.meta, sys.led, sys.lastRestart = nil, false, nil
 	}
 	for _, s := range j.servers {
 		sys := j.systems[s.System]
@@ -35,6 +37,9 @@ func (j *Judge) groupSystems(strangers []stranger) {
 			j.systems[s.System] = sys
 		}
 		s.system, sys.servers[s.Name] = sys, s
+		if s.Restarted && (sys.lastRestart == nil || s.runSeen.After(sys.lastRestart.runSeen)) {
+			sys.lastRestart = s
+		}
 		if s.inMeta() && !sys.led {
 			sys.meta, sys.led = &s.latest().JetStream.Meta, s.leadsMeta()
 			sys.size = sys.meta.Size

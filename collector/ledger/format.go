@@ -44,6 +44,7 @@ type streamEntry struct {
 	Seen          snapshot.Time        `json:"seen"`
 	Memory        bool                 `json:"memory,omitzero"`
 	MaxPerSubject uint64               `json:"max_per_subject,omitzero"`
+	Deletes       bool                 `json:"deletes,omitzero"`
 	PurgedTo      uint64               `json:"purged_to,omitzero"`
 	Messages      uint64               `json:"messages"`
 	Subjects      uint64               `json:"subjects"`
@@ -74,7 +75,7 @@ func newStreamEntry(key StreamKey, s *Stream) *streamEntry {
 	mark, state := s.Mark, s.Mark.State
 	e := &streamEntry{
 		StreamKey: key, Epoch: s.Epoch, Holders: s.Holders,
-		Created: mark.Created, Seen: mark.Seen, Memory: mark.Memory, MaxPerSubject: mark.MaxPerSubject, PurgedTo: mark.PurgedTo,
+		Created: mark.Created, Seen: mark.Seen, Memory: mark.Memory, MaxPerSubject: mark.MaxPerSubject, PurgedTo: mark.PurgedTo, Deletes: mark.Deletes,
 		Messages: state.Messages, Subjects: state.Subjects,
 		First: state.First, Last: state.Last, FirstTime: state.FirstTime, LastTime: state.LastTime,
 	}
@@ -90,7 +91,7 @@ func newStreamEntry(key StreamKey, s *Stream) *streamEntry {
 func (e *streamEntry) restore(s *Stream) {
 	s.Epoch, s.Holders, s.Links = e.Epoch, e.Holders, nil
 	s.Mark = invariant.Mark{
-		Created: e.Created, Seen: e.Seen, Memory: e.Memory, MaxPerSubject: e.MaxPerSubject, PurgedTo: e.PurgedTo,
+		Created: e.Created, Seen: e.Seen, Memory: e.Memory, MaxPerSubject: e.MaxPerSubject, PurgedTo: e.PurgedTo, Deletes: e.Deletes,
 		State: snapshot.State{
 			Messages: e.Messages, Subjects: e.Subjects,
 			First: e.First, Last: e.Last, FirstTime: e.FirstTime, LastTime: e.LastTime,

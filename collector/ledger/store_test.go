@@ -42,7 +42,7 @@ func fill(l *Ledger) {
 	}}
 	l.ServersChanged()
 	l.Streams[orders] = &Stream{
-		Mark: invariant.Mark{Created: 1, Seen: 2, Memory: true, MaxPerSubject: 3, PurgedTo: 14, State: snapshot.State{
+		Mark: invariant.Mark{Created: 1, Seen: 2, Memory: true, MaxPerSubject: 3, PurgedTo: 14, Deletes: true, State: snapshot.State{
 			Messages: 4, Subjects: 5, First: math.MaxUint64 - 6, Last: math.MaxUint64, FirstTime: 8, LastTime: 9,
 		}},
 		Epoch: 7, Holders: []string{"n1", "n2"},

@@ -86,7 +86,7 @@ func (p *Poller) Look(ctx context.Context) *report.Report {
 	p.brief = true
 	deadline := time.Now().Add(3 * p.config.Timeout)
 	p.run(ctx, func() bool {
-		return !p.Latest().Time.IsZero() && p.complete() && (p.settled || time.Now().After(deadline))
+		return !p.Latest().Time.IsZero() && (p.complete() && p.settled || time.Now().After(deadline))
 	})
 	return p.Latest()
 }

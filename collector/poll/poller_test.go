@@ -134,7 +134,7 @@ func withRig(t *testing.T, consumers int, test func(*testing.T, *rig)) {
 		r := &rig{
 			a:   &fakeServer{name: "a", last: 100, position: 100, consumers: consumers},
 			b:   &fakeServer{name: "b", last: 100, position: 100, consumers: 1},
-			cfg: config.Config{Sources: []config.Source{{}}, PollInterval: 15 * time.Second, Timeout: 10 * time.Second, KeepLosses: time.Hour, RetireAfter: time.Hour},
+			cfg: *defaults(),
 		}
 		r.source = &fakeSource{targets: []source.Target{r.a, r.b}}
 		r.Poller = New(new(r.cfg), "", log.NewLogfmtLogger(r))

@@ -135,7 +135,8 @@ func (t *target) end(snap *snapshot.Snapshot, err error) {
 	if err != nil {
 		t.latest, t.consumers, t.err = nil, nil, err.Error()
 		t.errors++
-		t.consumersOwed, t.consumersFail = true, t.query.Consumers
+		// Consumers that cannot be read wait for their next poll, so that streams are still judged in between.
+		t.consumersOwed, t.consumersFail = t.consumersOwed || !t.query.Consumers && !t.consumersFail, t.query.Consumers
 		if !t.query.Consumers {
 			// It is down, not slow, and is wanted as soon as it is back.
 			t.streamReads.took, t.consumerReads.took = [2]time.Duration{}, [2]time.Duration{}

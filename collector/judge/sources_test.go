@@ -1,0 +1,203 @@
+package judge_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/jetstream-exporter/jetstream-exporter/collector/judge"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/ledger"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
+)
+
+// via reads a server through a source at an address.
+func (w *world) via(n *node, source, address string) judge.Reading {
+	r := judge.Reading{Route: ledger.Route{Source: source, Address: address}, Error: "refused"}
+	if !n.down {
+		r.Consumers, r.Error = w.read(n), ""
+		r.Consumers.Began, r.Consumers.Ended = w.now.Add(-3*time.Millisecond), w.now.Add(-2*time.Millisecond)
+		r.Latest = w.read(n)
+	}
+	return r
+}
+
+func (w *world) direct(n *node) judge.Reading { return w.via(n, n.address, n.address) }
+
+// account reads a server as a plain account would.
+func (w *world) account(n *node) judge.Reading {
+	r := w.via(n, "acct", "nats://acct")
+	for _, s := range []*snapshot.Snapshot{r.Latest, r.Consumers} {
+		if s != nil {
+			s.AccountView, s.Server.Start, s.Health, s.JetStream.Meta = true, 0, snapshot.Health{}, snapshot.Meta{}
+		}
+	}
+	return r
+}
+
+// rounds judges readings of the caller's making, once a second.
+func (w *world) rounds(n int, readings func() []judge.Reading) {
+	for range n {
+		rs := readings()
+		w.now = w.now.Add(5 * time.Millisecond)
+		out := w.judge.Judge(judge.Round{Now: w.now, Config: w.config, Probe: w.probe, Readings: rs})
+		w.report, w.found = out.Report, append(w.found, out.New...)
+		w.now = w.now.Add(time.Second)
+	}
+}
+
+func TestAServerWithTwoSourcesKeepsItsHistoryAtANewAddress(t *testing.T) {
+	w := newWorld(1)
+	n, ip := w.nodes[0], "http://ip1"
+	both := func() []judge.Reading {
+		return []judge.Reading{w.via(n, "dns+http://nats", ip), w.via(n, "nats://nats", "n1")}
+	}
+	w.place(orders, streamConfig{}, w.holding(1, 100))
+	w.rounds(5, both)
+	n.down = true
+	w.rounds(5, both)
+	w.restart()
+	ip = "http://ip2"
+	w.cutTo(50)
+	w.rounds(120, both)
+	w.expectServers(t, "n1 n1")
+	w.expect(t, "stream_reset")
+}
+
+func TestATwinNeverTakesARestartingServersPlace(t *testing.T) {
+	w := newWorld(3)
+	w.place(orders, streamConfig{Replicas: 3}, w.holding(1, 100))
+	for _, name := range []string{"n1", "n2", "n3"} {
+		w.add(name).cluster = "east"
+	}
+	w.watch(10 * time.Second)
+	for _, n := range w.nodes[:3] {
+		n.down = true
+		w.watch(5 * time.Second)
+		w.restart(n)
+		w.watch(20 * time.Second)
+	}
+	w.watch(time.Minute)
+	w.rounds(60, func() (rs []judge.Reading) {
+		for _, n := range w.nodes { // as in the poller, each read begins a moment after the one before
+			rs = append(rs, w.direct(n))
+			w.now = w.now.Add(time.Microsecond)
+		}
+		return rs
+	})
+	w.expect(t)
+}
+
+func TestClustersOfOneNameStayApartWhileAServerIsDown(t *testing.T) {
+	w := newWorld(3)
+	w.place(orders, streamConfig{Replicas: 3}, w.holding(1, 100))
+	w.consume(at(100), durable)
+	w.watch(5 * time.Second)
+	b := newWorld(3)
+	b.now, b.metaLeader = w.now, "m1"
+	for i, n := range b.nodes {
+		n.name, n.address = fmt.Sprint("m", i+1), fmt.Sprint("http://other", i)
+	}
+	b.place(orders, streamConfig{Replicas: 3}, b.holding(1, 5))
+	w.nodes[2].down = true
+	all := func() (rs []judge.Reading) {
+		b.now = w.now
+		for _, n := range w.nodes {
+			rs = append(rs, w.direct(n))
+		}
+		for _, n := range b.nodes {
+			rs = append(rs, b.direct(n))
+		}
+		return rs
+	}
+	w.rounds(30, all)
+	if len(w.report.Systems) != 2 {
+		t.Errorf("systems are %+v", w.report.Systems)
+	}
+	w.expect(t)
+}
+
+func TestAConfiguredNameDoesNotMergeAHubAndItsLeaf(t *testing.T) {
+	w := newWorld(1)
+	hub, leaf := w.nodes[0], w.add("leaf")
+	hub.domain, leaf.domain = "hub", "leaf"
+	w.place(orders, streamConfig{}, w.holding(1, 100), hub)
+	w.consume(at(100), durable)
+	w.now = w.now.Add(time.Second)
+	leaf.streams[orders] = &snapshot.Stream{Name: "ORDERS", Created: w.time(), State: w.holding(1, 5), Config: hub.streams[orders].Config}
+	w.rounds(30, func() []judge.Reading {
+		rs := []judge.Reading{w.via(hub, "nats://hub", "n1"), w.via(leaf, "nats://hub", "leaf")}
+		rs[0].System, rs[1].System = "prod", "prod"
+		return rs
+	})
+	w.expect(t)
+}
+
+func TestDeletedConsumersAreForgottenWithServersUnwatched(t *testing.T) {
+	w := newWorld(3)
+	w.place(orders, streamConfig{Replicas: 3}, w.holding(1, 100))
+	one := func() []judge.Reading { return []judge.Reading{w.direct(w.nodes[0])} }
+	w.consume(at(150), durable)
+	w.rounds(30, one)
+	for i := range 500 {
+		w.consume(at(100), durable)
+		w.each(orders, func(s *snapshot.Stream) { s.Consumers[0].Name = fmt.Sprint("job", i) })
+		w.rounds(1, one)
+	}
+	w.each(orders, func(s *snapshot.Stream) { s.Consumers = nil })
+	w.rounds(3*3600, one)
+	for _, s := range w.ledger.Streams {
+		if len(s.Consumers.Marks) > 0 || len(w.report.Findings) > 0 {
+			t.Errorf("3 h after all were deleted: %d marks, %d findings latched", len(s.Consumers.Marks), len(w.report.Findings))
+		}
+	}
+}
+
+func TestALeadersOldReadDoesNotHideARestart(t *testing.T) {
+	w := newWorld(3)
+	w.place(orders, streamConfig{Replicas: 3}, w.holding(1, 100))
+	w.watch(5 * time.Second)
+	var old judge.Reading
+	w.rounds(1, func() []judge.Reading {
+		old = w.direct(w.nodes[0])
+		return []judge.Reading{old, w.direct(w.nodes[1]), w.direct(w.nodes[2])}
+	})
+	w.restart()
+	w.remove()
+	w.rounds(1, func() []judge.Reading { return []judge.Reading{old, w.direct(w.nodes[1]), w.direct(w.nodes[2])} })
+	w.watch(time.Minute)
+	w.expect(t, "stream_vanished")
+}
+
+func TestAServerStaysDownWhenAnotherTakesItsAddress(t *testing.T) {
+	w := newWorld(3)
+	a, b, c := w.nodes[0], w.nodes[1], w.nodes[2]
+	w.rounds(3, func() []judge.Reading {
+		return []judge.Reading{w.via(a, "dns", "ip1"), w.via(b, "dns", "ip2"), w.via(c, "dns", "ip3")}
+	})
+	c.down = true
+	w.restart(b)
+	w.rounds(5, func() []judge.Reading { return []judge.Reading{w.via(a, "dns", "ip1"), w.via(b, "dns", "ip3")} })
+	w.expectServers(t, "east n1", "east n2", "east n3 down")
+}
+
+func TestTwoSourcesListAReplicaOnce(t *testing.T) {
+	w := newWorld(3)
+	w.place(orders, streamConfig{Replicas: 3}, w.holding(1, 100))
+	step := func() {}
+	all := func() []judge.Reading {
+		rs := []judge.Reading{w.direct(w.nodes[0]), w.direct(w.nodes[1]), w.direct(w.nodes[2])}
+		step()
+		return append(rs, w.account(w.nodes[0]))
+	}
+	w.rounds(3, all)
+	w.lead(orders, "")
+	step = func() { w.lead(orders, "n1") }
+	w.rounds(1, all)
+	var names []string
+	for _, r := range w.report.Streams[0].Replicas {
+		names = append(names, r.Server)
+	}
+	if len(names) != 3 {
+		t.Errorf("replicas %v", names)
+	}
+}
