@@ -86,8 +86,12 @@ func (s *Stream) remade() bool {
 	if leader.Created == mark.Created || leader.Created == 0 || mark.Created == 0 {
 		return false
 	}
-	if s.Since.Holders != Restarted || leader.Created < mark.Created {
+	if s.Since.Holders != Restarted {
 		return true
+	}
+	// A restart takes a restored stream's time of creation back to when the restore was asked for.
+	if leader.Created < mark.Created {
+		return leader.State.Last < mark.State.Last
 	}
 	// After restart, update, restart, a standalone server gives the first restart as the time of creation.
 	oldest := leader.State.FirstTime

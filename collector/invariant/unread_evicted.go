@@ -32,6 +32,10 @@ func Evicted(s *Stream, c *Consumer) (n uint64, exact bool) {
 	if config.MaxMessages == 0 && config.MaxBytes == 0 && config.MaxAge == 0 {
 		return 0, true
 	}
+	// A new replicated consumer stands at 0, with nothing pending, until its leader has chosen where it starts.
+	if state := s.Leader.State; c.Delivered.Stream == 0 && c.Pending == 0 && state.Messages > 0 && c.Created > state.FirstTime {
+		return 0, false
+	}
 	// At first sight only the gap in front of the consumer counts.
 	mark := ConsumerMark{Reached: c.Delivered.Stream, Deliveries: c.Delivered.Consumer}
 	if c.Mark != nil && c.Mark.Recent {
