@@ -177,7 +177,7 @@ func removeServer(st *stage) {
 			}
 			return nil
 		}))
-		st.awaitPolls(holdPolls)
+		time.Sleep(holdPolls * rig.PollInterval) // its consumers are no longer polled
 		st.must(leaving.Stop())
 		st.must(st.lab.WaitSettled())
 	})
