@@ -53,6 +53,7 @@ func TestWhenTheLastSequenceFalls(t *testing.T) {
 		}), nil},
 		{"recreated while one replica restarted", 3, seen(file, func(w *world) { w.restart(w.nodes[0]); w.remake(5) }), nil},
 		{"restored", 1, seen(file, func(w *world) { w.cutTo(50) }), ids("stream_rewound")},
+		{"restored, and restarted before that was confirmed", 1, seen(file, func(w *world) { w.cutTo(50); w.poll(); w.restart() }), ids("stream_rewound")},
 		{"deleted, and restored after a restart", 1, seen(file, func(w *world) {
 			backup := w.nodes[0].streams[orders]
 			w.remove()

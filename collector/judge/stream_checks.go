@@ -96,6 +96,10 @@ func (j *Judge) checkStream(s *stream, subject *invariant.Stream) {
 		}
 	}
 	h.close()
+	// A restart that comes while a restore is being confirmed does not make it a loss.
+	if subject.Since.Holders == invariant.StayedUp && s.suspicions.include(&invariant.StreamRewound) {
+		s.intent = j.Now
+	}
 	if agree {
 		s.agreedEpoch = j.ledger.Epoch
 	}

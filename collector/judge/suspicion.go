@@ -54,6 +54,10 @@ func (s *suspicion) continuedBy(claim *invariant.Claim) bool {
 		(s.claim.Steady == claim.Steady || s.confirmed && invariant.Catalogue[s.check].Loss)
 }
 
+func (all suspicions) include(check *invariant.Invariant) bool {
+	return slices.ContainsFunc(all, func(s suspicion) bool { return s.subject.Invariant == check.ID })
+}
+
 // pendingEvent reports whether a claim that rests on the object's mark is still open, so that the mark must stay.
 func (all suspicions) pendingEvent() bool {
 	return slices.ContainsFunc(all, func(s suspicion) bool { return s.claim.Event })
