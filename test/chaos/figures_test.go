@@ -4,7 +4,10 @@ package chaos
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
 )
@@ -75,6 +78,18 @@ func mirrorNotAhead(lab *natslab.Lab, stream string) error {
 	origins, originLast := replicas(lab, strings.TrimSuffix(stream, copySuffix))
 	if len(copies) > 0 && len(origins) > 0 && copies[0].Config.Mirror != nil && last > originLast {
 		return fmt.Errorf("the mirror stays at %d, and its origin at %d", last, originLast)
+	}
+	return nil
+}
+
+// ackedAreGone fails if a replica keeps a message that all its consumers have acknowledged.
+func ackedAreGone(lab *natslab.Lab, stream string) error {
+	copies, _ := replicas(lab, stream)
+	for _, replica := range copies {
+		unacked := func(c jetstream.ConsumerInfo) bool { return c.AckFloor.Stream < replica.State.FirstSeq }
+		if replica.State.Msgs > 0 && len(replica.Consumers) > 0 && !slices.ContainsFunc(replica.Consumers, unacked) {
+			return fmt.Errorf("sequence %d is acknowledged and still there", replica.State.FirstSeq)
+		}
 	}
 	return nil
 }
