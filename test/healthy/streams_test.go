@@ -7,6 +7,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
 	"github.com/jetstream-exporter/jetstream-exporter/test/healthy/rig"
 )
 
@@ -207,9 +208,13 @@ var streamScenarios = []scenario{
 		// Where a restore gives the stream a new time of creation, it cannot be told from a recreation.
 		name: "RESTORED",
 		setup: func(s *scene) {
-			s.open(streamConfig{})
+			s.create(streamConfig{})
 			for range 4 {
-				s.work(5)
+				last := s.publish("a", 5)
+				if s.restoresReliably() {
+					s.durable(worker, consumerConfig{})
+					s.drain(worker, last)
+				}
 				s.do(func(ctx context.Context) error {
 					backup, err := s.stage.client.Backup(ctx, s.stream())
 					if err == nil {
@@ -218,11 +223,15 @@ var streamScenarios = []scenario{
 					return err
 				})
 			}
-			s.work(5)
+			s.publish("a", 5)
 		},
 		round: func(s *scene) {
 			if older := len(s.backups) - s.rounds; older >= 0 {
 				created := s.info().Created
+				if !s.restoresReliably() {
+					s.delete()
+					s.linger()
+				}
 				s.do(func(ctx context.Context) error { return s.stage.client.Restore(ctx, s.backups[older]) })
 				s.reaches(uint64(5 * (older + 1)))
 				if s.info().Created.Equal(created) {
@@ -259,4 +268,10 @@ var streamScenarios = []scenario{
 func (s *scene) objects() (store jetstream.ObjectStore) {
 	s.await(func(ctx context.Context) (err error) { store, err = s.js().ObjectStore(ctx, s.name); return err })
 	return store
+}
+
+// restoresReliably is false for a cluster before 2.11. Restoring right after the delete there may
+// lose the stream again, or leave a restored consumer without a quorum.
+func (s *scene) restoresReliably() bool {
+	return s.replicas == 1 || natslab.AtLeast(s.stage.version, "2.11")
 }
