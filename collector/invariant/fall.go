@@ -91,21 +91,30 @@ func (s *Stream) remade() bool {
 	}
 	// A restart takes a restored stream's time of creation back to when the restore was asked for.
 	if leader.Created < mark.Created {
-		return leader.State.Last < mark.State.Last
+		return mark.Created.Sub(leader.Created) > lastWords && leader.State.Last < mark.State.Last
 	}
-	// After restart, update, restart, a standalone server gives the first restart as the time of creation.
-	oldest := leader.State.FirstTime
-	if leader.State.Messages == 0 {
-		oldest = leader.State.LastTime
+	return leader.Created > mark.Seen && (!s.CreatedMoves || !s.predated())
+}
+
+// predated reports whether the stream holds a message from before it was made.
+func (s *Stream) predated() bool {
+	state := s.Leader.State
+	oldest := state.FirstTime
+	if state.Messages == 0 {
+		oldest = state.LastTime
 	}
-	predated := oldest != 0 && oldest < leader.Created && !s.copying()
-	return leader.Created > mark.Seen && !predated
+	return oldest != 0 && oldest < s.Leader.Created && !s.copying()
 }
 
 // remaking tells a delete and recreate from an application that made a lost stream again.
 func (s *Stream) remaking() *setback {
 	mark, leader, since := s.Mark, s.Leader, s.Since
-	if since.Holders == StayedUp || since.Meta == StayedUp {
+	// Some servers give a restored stream a new time of creation. A new stream has no older messages.
+	if s.predated() && leader.State.Last < mark.State.Last {
+		summary := say("The last sequence fell from %d to %d", mark.State.Last, leader.State.Last)
+		return &setback{*s.awaitLeader(Claim{Evidence: s.sinceMark(summary, mark.State.Last-leader.State.Last), Event: true}, 0).Claim, excuseRestore}
+	}
+	if s.predated() || since.Holders == StayedUp || since.Meta == StayedUp {
 		return nil
 	}
 	started := leader.Started

@@ -21,6 +21,8 @@ type Stream struct {
 	// Since is what happened to the servers after Mark.
 	Since Since
 
+	// CreatedMoves is set for a server that, after restart, update, restart, gives the first restart as the time of creation.
+	CreatedMoves bool
 	// Suspected is set while a claim that the stream fell from Mark is open.
 	Suspected bool
 	// StoreError is set when the leader's store is failing.

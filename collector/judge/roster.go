@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/mod/semver"
+
 	"github.com/jetstream-exporter/jetstream-exporter/collector/ledger"
 )
 
@@ -45,6 +47,7 @@ func (j *Judge) identifyServers() (strangers []stranger) {
 		if s.latest() != nil {
 			j.followRun(s)
 			j.placeInSystem(s)
+			s.movesCreated = !s.Clustered && semver.Compare("v"+s.latest().Server.Version, "v2.14.6") < 0
 		}
 	}
 	before := len(j.servers)

@@ -25,9 +25,9 @@ type server struct {
 	disabledSince time.Time
 
 	// These are worked out anew in each round.
-	storeError bool
-	accounts   map[string]bool
-	counts     serverCounts
+	storeError, movesCreated bool
+	accounts                 map[string]bool
+	counts                   serverCounts
 }
 
 // latest returns the last snapshot, or nil while the server is down.

@@ -38,6 +38,10 @@ func (w *world) remake(last uint64) {
 
 func TestWhenTheLastSequenceFalls(t *testing.T) {
 	file := streamConfig{}
+	restoreAnew := func(w *world) {
+		w.cutTo(50)
+		w.each(orders, func(s *snapshot.Stream) { s.Created = w.time() })
+	}
 	tell(t, []story{
 		{"recreated while the server stayed up", 1, seen(file, func(w *world) { w.remake(5) }), nil},
 		{"recreated with the clock set back", 1, seen(file, func(w *world) {
@@ -54,6 +58,23 @@ func TestWhenTheLastSequenceFalls(t *testing.T) {
 		{"recreated while one replica restarted", 3, seen(file, func(w *world) { w.restart(w.nodes[0]); w.remake(5) }), nil},
 		{"restored", 1, seen(file, func(w *world) { w.cutTo(50) }), ids("stream_rewound")},
 		{"restored, and restarted before that was confirmed", 1, seen(file, func(w *world) { w.cutTo(50); w.poll(); w.restart() }), ids("stream_rewound")},
+		{"restored under a new time of creation", 1, seen(file, restoreAnew), ids("stream_rewound")},
+		{"restored under a new time of creation, and restarted, unwatched", 3, seen(file, func(w *world) {
+			restoreAnew(w)
+			w.restart()
+			w.restartExporter()
+		}), ids("stream_rewound")},
+		{"tail lost after a restart took a restored stream's time of creation back", 1, seen(file, func(w *world) {
+			w.restart()
+			w.each(orders, func(s *snapshot.Stream) { s.Created = s.Created.Add(-time.Second) })
+			w.cutTo(50)
+		}), ids("stream_reset")},
+		{"an interest stream forgets sequences that it never stored", 1, seen(streamConfig{Retention: snapshot.Interest}, func(w *world) {
+			w.set(orders, w.holding(119, 118))
+			w.poll()
+			w.restart()
+			w.set(orders, w.holding(116, 115))
+		}), ids("stream_rewound")},
 		{"deleted, and restored after a restart", 1, seen(file, func(w *world) {
 			backup := w.nodes[0].streams[orders]
 			w.remove()
@@ -205,6 +226,12 @@ func TestWhenMessagesGoAcrossARestart(t *testing.T) {
 			w.punch(50)
 			w.restart()
 		}), ids("stream_rewound")},
+		{"purged messages come back with their holes", 1, seen(file, func(w *world) {
+			w.set(orders, w.holding(91, 100))
+			w.poll()
+			w.restart()
+			w.each(orders, func(s *snapshot.Stream) { s.State.First, s.State.FirstTime, s.State.Messages = 1, s.Created, 80 })
+		}), nil},
 		{"a hole while the exporter was down", 1, seen(file, func(w *world) { w.restart(); w.punch(50); w.restartExporter() }), ids("stream_rewound")},
 		{"keys overwritten", 1, seen(streamConfig{MaxPerSubject: 1}, func(w *world) { w.cutTo(150); w.punch(50); w.restart() }), nil},
 		{"acknowledged", 1, seen(streamConfig{Retention: snapshot.WorkQueue}, func(w *world) { w.punch(50); w.restart() }), nil},

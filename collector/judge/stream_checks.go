@@ -137,6 +137,7 @@ func (j *Judge) describe(s *stream, sys *system) *invariant.Stream {
 	if leaderAt >= 0 {
 		addPeers(out, s.leader)
 		out.Leader, out.StoreError = &out.Replicas[leaderAt], s.leader.server.storeError
+		out.CreatedMoves = s.leader.server.movesCreated
 	}
 
 	out.Since = sys.since(s.holders, s.holdersEpoch)

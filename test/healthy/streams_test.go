@@ -205,7 +205,6 @@ var streamScenarios = []scenario{
 		},
 	},
 	{
-		// Where a restore gives the stream a new time of creation, it cannot be told from a recreation.
 		name: "RESTORED",
 		setup: func(s *scene) {
 			s.create(streamConfig{})
@@ -227,16 +226,13 @@ var streamScenarios = []scenario{
 		},
 		round: func(s *scene) {
 			if older := len(s.backups) - s.rounds; older >= 0 {
-				created := s.info().Created
 				if !s.restoresReliably() {
 					s.delete()
 					s.linger()
 				}
 				s.do(func(ctx context.Context) error { return s.stage.client.Restore(ctx, s.backups[older]) })
 				s.reaches(uint64(5 * (older + 1)))
-				if s.info().Created.Equal(created) {
-					s.events = rewound
-				}
+				s.events = rewound
 				s.durable(worker, consumerConfig{})
 			}
 			s.work(1)
