@@ -22,7 +22,6 @@ type Label struct {
 var ReservedLabels = []string{
 	"system", "account", "stream", "consumer", "server", "invariant", "threshold", "leader", "kind", "reason", "verdict",
 	"storage", "retention", "discard", "origin", "origin_api", "filter", "mode", "durable",
-	"storage", "retention", "discard", "origin", "origin_api", "filter", "mode", "durable",
 	"job", "instance", "severity", "alertname", "alertstate", "le", "quantile",
 }
 
