@@ -4,7 +4,6 @@ package main
 
 import (
 	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -92,12 +91,7 @@ func TestOnceShowsHealthyServersBesideTheFindings(t *testing.T) {
 func TestStaysUpUntilInterrupted(t *testing.T) {
 	demo := startDemo(t)
 	demo.waitFor(t, "Ctrl-C")
-	reply, err := http.Get("http://" + demo.addr + "/metrics")
-	labtest.Must(t, err)
-	labtest.Must(t, reply.Body.Close())
-	if reply.StatusCode != http.StatusOK {
-		t.Errorf("/metrics answered %s", reply.Status)
-	}
+	labtest.Fetch(t, "http://"+demo.addr+"/metrics")
 	labtest.Must(t, demo.Signal(syscall.SIGINT))
 	demo.endsCleanly(t)
 }

@@ -43,7 +43,7 @@ func TestAdvisories(t *testing.T) {
 	consumer, err := fill(t, js, "S", 3, 0).CreateConsumer(ctx, jetstream.ConsumerConfig{Durable: "c", MaxDeliver: 1, AckWait: time.Minute})
 	must(t, err)
 	for _, answer := range []func(jetstream.Msg) error{jetstream.Msg.Term, jetstream.Msg.Nak, jetstream.Msg.Ack, jetstream.Msg.Ack} {
-		must(t, answer(pull(t, consumer)))
+		must(t, answer(labtest.Pull(t, consumer)))
 	}
 	about := func(kind snapshot.AdvisoryKind, consumer string) snapshot.Advisory {
 		return snapshot.Advisory{Kind: kind, Account: natslab.AppAccount, Stream: "S", Consumer: consumer}

@@ -38,7 +38,7 @@ func sourcesAgree(t *testing.T, version string, servers int) {
 	consumer, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{Durable: oddName, FilterSubject: "s.a", AckWait: time.Hour, MaxDeliver: 4})
 	must(t, err)
 	for i := range 3 {
-		if message := pull(t, consumer); i == 0 {
+		if message := labtest.Pull(t, consumer); i == 0 {
 			must(t, message.DoubleAck(ctx))
 		}
 	}

@@ -1,8 +1,6 @@
 package source
 
 import (
-	"io"
-	"net/http"
 	"reflect"
 	"strings"
 	"testing"
@@ -15,22 +13,13 @@ import (
 	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab/labtest"
 )
 
-func curl(t testing.TB, url string) string {
-	reply, err := http.Get(url)
-	must(t, err)
-	defer func() { _ = reply.Body.Close() }()
-	body, err := io.ReadAll(reply.Body)
-	must(t, err)
-	return string(body)
-}
-
 func TestDecodeFile(t *testing.T) {
 	t.Parallel()
 	load := natslab.Load{Accounts: 2, Replicas: 1}
 	lab := labtest.Start(t, load.Options())
 	fill(t, labtest.JetStream(t, lab), "Sé", 1, 2)
 	base := lab.Servers[0].MonitorURL()
-	full := curl(t, base+"/jsz?consumers=true&config=true")
+	full := labtest.Fetch(t, base+"/jsz?consumers=true&config=true")
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(full, "\n", "\r\n"))
 	must(t, err)
 	system, err := lab.Connect(natslab.SystemUser)
@@ -46,8 +35,8 @@ func TestDecodeFile(t *testing.T) {
 		"BOM":         {"\uFEFF" + full, everything},
 		"UTF-16":      {utf16, everything},
 		"envelope":    {string(envelope.Data) + "\n", snapshot.Query{Consumers: true}},
-		"streams":     {curl(t, base+"/jsz?streams=true"), snapshot.Query{}},
-		"one account": {curl(t, base+"/jsz?consumers=true&acc=APP"), snapshot.Query{Consumers: true, Only: []string{"APP"}}},
+		"streams":     {labtest.Fetch(t, base+"/jsz?streams=true"), snapshot.Query{}},
+		"one account": {labtest.Fetch(t, base+"/jsz?consumers=true&acc=APP"), snapshot.Query{Consumers: true, Only: []string{"APP"}}},
 	} {
 		saved, err := DecodeFile(strings.NewReader(c.text))
 		must(t, err)
@@ -57,7 +46,7 @@ func TestDecodeFile(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"": "empty", "hello": "not valid JSON", "[]": "not of the shape", full[:len(full)/2]: "cut short", full + full: "one JSON object",
-		curl(t, base+"/"): "HTML", curl(t, base+"/varz"): "not what /jsz gives", curl(t, base+"/jsz"): "lists none of the server's streams",
+		labtest.Fetch(t, base+"/"): "HTML", labtest.Fetch(t, base+"/varz"): "not what /jsz gives", labtest.Fetch(t, base+"/jsz"): "lists none of the server's streams",
 	} {
 		if _, err := DecodeFile(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -69,7 +58,7 @@ func TestDecodeFile(t *testing.T) {
 func savedNames(t *testing.T, lab *natslab.Lab) {
 	var named bool
 	for _, server := range lab.Servers {
-		saved, err := DecodeFile(strings.NewReader(curl(t, server.MonitorURL()+"/jsz?consumers=true")))
+		saved, err := DecodeFile(strings.NewReader(labtest.Fetch(t, server.MonitorURL()+"/jsz?consumers=true")))
 		must(t, err)
 		if named = named || saved.Server.Name == server.Name; saved.Server.Name != "" && saved.Server.Name != server.Name {
 			t.Errorf("the file of %s is taken for that of %s", server.Name, saved.Server.Name)

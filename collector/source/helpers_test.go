@@ -160,13 +160,3 @@ func wantFilled(t testing.TB, read *snapshot.Snapshot, name string, consumers in
 		t.Fatalf("%s is %+v, want 5 messages and %d consumers", name, stream, consumers)
 	}
 }
-
-// pull takes one message. A new consumer's subject needs a moment to reach the other servers.
-func pull(t testing.TB, consumer jetstream.Consumer) (message jetstream.Msg) {
-	t.Helper()
-	must(t, natslab.Eventually(natslab.Patience, func() (err error) {
-		message, err = consumer.Next()
-		return err
-	}))
-	return message
-}

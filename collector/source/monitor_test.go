@@ -24,14 +24,12 @@ import (
 // proxy passes a real server's replies through change.
 func proxy(t *testing.T, server *natslab.Server, change func(w http.ResponseWriter, r *http.Request, body string)) string {
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		reply, err := http.Get(server.MonitorURL() + r.URL.RequestURI())
+		_, body, err := natslab.Get(server.MonitorURL() + r.URL.RequestURI())
 		if err != nil {
 			t.Error(err)
 			return
 		}
-		defer func() { _ = reply.Body.Close() }()
-		body, _ := io.ReadAll(reply.Body)
-		change(w, r, string(body))
+		change(w, r, body)
 	}))
 	t.Cleanup(front.Close)
 	return front.URL

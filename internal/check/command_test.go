@@ -1,8 +1,6 @@
 package check
 
 import (
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,15 +27,6 @@ func save(t *testing.T, content string) (path string) {
 	return path
 }
 
-func fetch(t *testing.T, url string) string {
-	reply, err := http.Get(url)
-	labtest.Must(t, err)
-	body, err := io.ReadAll(reply.Body)
-	labtest.Must(t, err)
-	labtest.Must(t, reply.Body.Close())
-	return string(body)
-}
-
 // TestTheCommand runs the real binary on a real server, and on that server's reply with other figures put in.
 func TestTheCommand(t *testing.T) {
 	lab := labtest.Start(t, natslab.Options{})
@@ -54,7 +43,7 @@ func TestTheCommand(t *testing.T) {
 	labtest.Must(t, message.DoubleAck(t.Context()))
 
 	wantRun(t, 0, "HEALTHY", "--nats.monitor-url="+monitor)
-	saved := fetch(t, monitor+"/jsz?consumers=true&config=true&limit=250000")
+	saved := labtest.Fetch(t, monitor+"/jsz?consumers=true&config=true&limit=250000")
 	wantRun(t, 0, "a saved reply says nothing of the disk", save(t, saved))
 
 	// The stream's last sequence and the consumer's position are those of numaflow issue 1883.
@@ -64,7 +53,7 @@ func TestTheCommand(t *testing.T) {
 	wantRun(t, 2, "37,554,699", consumerAt("264153054"))
 	wantRun(t, 2, `"size": "37554699"`, "--json", consumerAt("264153054"))
 	wantRun(t, 1, "cannot be confirmed in one look", consumerAt("226598358"))
-	wantRun(t, 3, "not a saved /jsz reply", save(t, fetch(t, monitor+"/varz")))
+	wantRun(t, 3, "not a saved /jsz reply", save(t, labtest.Fetch(t, monitor+"/varz")))
 	wantRun(t, 3, "not a saved /jsz reply", save(t, saved[:len(saved)/2]))
 
 	config.Metadata = map[string]string{"io.nats.monitor.msgs-critical": "10"}

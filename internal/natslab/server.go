@@ -140,15 +140,6 @@ func (s *Server) Restart() error {
 	return s.Start()
 }
 
-// Upgrade restarts the server as another version, on the same store.
-func (s *Server) Upgrade(version string) error {
-	if _, err := Binary(version); err != nil {
-		return err
-	}
-	s.Version = version
-	return s.Restart()
-}
-
 // Reload writes the config again and has the server read it.
 func (s *Server) Reload() error {
 	if err := s.writeConfig(); err != nil {

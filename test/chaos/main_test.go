@@ -3,7 +3,6 @@
 package chaos
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -26,13 +25,8 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	// A run mostly waits. -parallel still overrides this.
-	err := flag.Set("test.parallel", "6")
-	flag.Parse()
-	if err = errors.Join(err, selected.Resolve(true)); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(2)
-	}
+	harness.ParseFlags(6)
+	harness.Require(selected.Resolve(true))
 	if *seed == 0 {
 		*seed = rand.Uint64()
 	}

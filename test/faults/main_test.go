@@ -6,7 +6,6 @@ package faults
 import (
 	"errors"
 	"flag"
-	"fmt"
 	"os"
 	"testing"
 
@@ -27,16 +26,11 @@ var slow, realRoot bool
 var noMounts error
 
 func TestMain(m *testing.M) {
-	// Cells mostly wait, so more of them than cores can run at once. -parallel still overrides this.
-	err := flag.Set("test.parallel", "8")
-	flag.Parse()
+	harness.ParseFlags(8)
 	if !realRoot { // a user namespace would take away the right to freeze a disk
 		noMounts = natslab.EnterNamespace()
 	}
-	if err = errors.Join(err, prepare()); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(2)
-	}
+	harness.Require(prepare())
 	os.Exit(m.Run())
 }
 

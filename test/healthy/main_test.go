@@ -8,8 +8,6 @@
 package healthy
 
 import (
-	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"sync/atomic"
@@ -26,13 +24,8 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	// Plots mostly wait for elections and polls. -parallel still overrides this.
-	err := flag.Set("test.parallel", "6")
-	flag.Parse()
-	if err = errors.Join(err, selected.Resolve(slow)); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(2)
-	}
+	harness.ParseFlags(6)
+	harness.Require(selected.Resolve(slow))
 	code := m.Run()
 	fmt.Printf("healthy matrix on %v through %v: %d polls, %d operations\n", selected.Versions, selected.Sources, polls.Load(), operations.Load())
 	os.Exit(code)

@@ -6,9 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
-	"log"
 	"os"
 	"slices"
 	"testing"
@@ -31,13 +29,8 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	if err := natslab.EnterNamespace(); err != nil {
-		log.Fatalf("store faults need a mount namespace: %v", err)
-	}
-	// The tests mostly wait, so more run at once than there are cores.
-	if err := flag.Set("test.parallel", "8"); err != nil {
-		log.Fatal(err)
-	}
+	harness.Require(natslab.EnterNamespace()) // for store faults
+	harness.ParseFlags(8)
 	os.Exit(m.Run())
 }
 

@@ -27,10 +27,7 @@ import (
 var soakFor = flag.Duration("soak", time.Minute, "how long TestSoak runs")
 
 func TestMain(m *testing.M) {
-	if err := natslab.EnterNamespace(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(2)
-	}
+	harness.Require(natslab.EnterNamespace()) // for the full disk
 	os.Exit(m.Run())
 }
 

@@ -57,7 +57,7 @@ func TestSourcesGiveTheSameMetrics(t *testing.T) {
 	js, ctx := labtest.JetStream(t, lab), t.Context()
 	billing := orders(t, js, 3, 10)
 	for i := range 4 {
-		if message := pull(t, billing); i < 2 {
+		if message := labtest.Pull(t, billing); i < 2 {
 			must(t, message.DoubleAck(ctx))
 		}
 	}
@@ -103,7 +103,7 @@ func TestSourcesGiveTheSameMetrics(t *testing.T) {
 		exporter := harness.Watch(t, lab, harness.SystemAccount, harness.PlainAccount.Flags(lab)...)
 		exporter.WaitUntil(patience, func(samples harness.Samples) error { return wantUp(samples, 4) })
 		for _, answer := range []func(jetstream.Msg) error{jetstream.Msg.Term, jetstream.Msg.Nak, jetstream.Msg.Ack, jetstream.Msg.Ack} {
-			must(t, answer(pull(t, billing)))
+			must(t, answer(labtest.Pull(t, billing)))
 		}
 		_, err := js.Conn().Request("$JS.API.STREAM.LEADER.STEPDOWN.ORDERS", nil, patience)
 		must(t, err)
@@ -127,14 +127,4 @@ func wantUp(samples harness.Samples, want float64) error {
 		return fmt.Errorf("want %v up:\n%v", want, samples.Select(up, nil))
 	}
 	return nil
-}
-
-// pull takes one message. A new consumer's subject needs a moment to reach the other servers.
-func pull(t testing.TB, consumer jetstream.Consumer) (message jetstream.Msg) {
-	t.Helper()
-	must(t, natslab.Eventually(natslab.Patience, func() (err error) {
-		message, err = consumer.Next()
-		return err
-	}))
-	return message
 }

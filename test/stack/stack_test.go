@@ -4,9 +4,7 @@ package stack
 
 import (
 	"errors"
-	"flag"
 	"fmt"
-	"log"
 	"os"
 	"slices"
 	"strings"
@@ -27,13 +25,8 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	if err := natslab.EnterNamespace(); err != nil {
-		log.Fatalf("store faults need a mount namespace: %v", err)
-	}
-	// The tests mostly wait, so more run at once than there are cores.
-	if err := flag.Set("test.parallel", "8"); err != nil {
-		log.Fatal(err)
-	}
+	harness.Require(natslab.EnterNamespace()) // for store faults
+	harness.ParseFlags(8)
 	os.Exit(m.Run())
 }
 
@@ -90,9 +83,9 @@ func (s *stack) waitPage(fault time.Time) promstack.Notification {
 		s.t.Errorf("the page took over %v", promisedDelay)
 	}
 	for _, alert := range page.Alerts {
-		runbook, err := promstack.Get(alert.Annotations["runbook_url"])
+		runbook, err := natslab.Fetch(alert.Annotations["runbook_url"])
 		labtest.Must(s.t, err)
-		if text := string(runbook); !strings.Contains(text, alert.Labels["alertname"]) || !strings.Contains(text, "Mitigation") {
+		if text := runbook; !strings.Contains(text, alert.Labels["alertname"]) || !strings.Contains(text, "Mitigation") {
 			s.t.Errorf("%s is not the runbook", alert.Annotations["runbook_url"])
 		}
 	}

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,7 +13,6 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-	"time"
 
 	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
 	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab/child"
@@ -152,27 +149,16 @@ func (e *Exporter) Log() string {
 // URL is the address of a path, such as "/metrics".
 func (e *Exporter) URL(path string) string { return "http://" + e.Addr + path }
 
-var client = &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
-
 // Get fetches a path.
 func (e *Exporter) Get(path string) (code int, body string, err error) {
-	reply, err := client.Get(e.URL(path))
-	if err != nil {
-		return 0, "", err
-	}
-	defer func() { _ = reply.Body.Close() }()
-	text, err := io.ReadAll(reply.Body)
-	return reply.StatusCode, string(text), err
+	return natslab.Get(e.URL(path))
 }
 
 // Scrape fetches and parses /metrics.
 func (e *Exporter) Scrape() (Samples, error) {
-	code, body, err := e.Get("/metrics")
+	body, err := natslab.Fetch(e.URL("/metrics"))
 	if err != nil {
 		return nil, err
-	}
-	if code != http.StatusOK {
-		return nil, fmt.Errorf("/metrics answered %d: %s", code, body)
 	}
 	return Parse(body)
 }

@@ -43,6 +43,24 @@ func JetStream(t testing.TB, lab *natslab.Lab, options ...jetstream.JetStreamOpt
 	return js
 }
 
+// Pull takes one message. A new consumer's subject needs a moment to reach the other servers.
+func Pull(t testing.TB, consumer jetstream.Consumer) (message jetstream.Msg) {
+	t.Helper()
+	Must(t, natslab.Eventually(natslab.Patience, func() (err error) {
+		message, err = consumer.Next()
+		return err
+	}))
+	return message
+}
+
+// Fetch returns the body of a page, which must answer 200.
+func Fetch(t testing.TB, url string) string {
+	t.Helper()
+	body, err := natslab.Fetch(url)
+	Must(t, err)
+	return body
+}
+
 // Must ends the test on an error.
 func Must(t testing.TB, err error) {
 	t.Helper()

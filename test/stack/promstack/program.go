@@ -2,9 +2,6 @@
 package promstack
 
 import (
-	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -41,22 +38,8 @@ func serve(t testing.TB, program, config string, flags ...string) string {
 		if !process.Running() {
 			t.Fatalf("%s did not start", program)
 		}
-		_, err := Get("http://" + port.Addr() + "/-/ready")
+		_, err := natslab.Fetch("http://" + port.Addr() + "/-/ready")
 		return err
 	}))
 	return port.Addr()
-}
-
-// Get returns the body of a page, which must answer 200.
-func Get(url string) ([]byte, error) {
-	response, err := (&http.Client{Timeout: natslab.Patience}).Get(url)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close() //nolint:errcheck // It was only read.
-	body, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s: %s: %s", url, response.Status, body)
-	}
-	return body, err
 }

@@ -70,9 +70,9 @@ func list(t testing.TB, items ...string) []byte {
 // API asks the HTTP API, at a path such as "label/stream/values", and returns the data of its answer.
 func API[Data any](p *Prometheus, path string, parameters url.Values) (Data, error) {
 	var answer struct{ Data Data }
-	body, err := Get(p.URL + "/api/v1/" + path + "?" + parameters.Encode())
+	body, err := natslab.Fetch(p.URL + "/api/v1/" + path + "?" + parameters.Encode())
 	if err == nil {
-		err = json.Unmarshal(body, &answer)
+		err = json.Unmarshal([]byte(body), &answer)
 	}
 	return answer.Data, err
 }
@@ -80,14 +80,5 @@ func API[Data any](p *Prometheus, path string, parameters url.Values) (Data, err
 // Query evaluates an instant vector now.
 func (p *Prometheus) Query(expression string) (model.Vector, error) {
 	data, err := API[struct{ Result model.Vector }](p, "query", url.Values{"query": {expression}})
-	return data.Result, err
-}
-
-// QueryRange evaluates an expression at every step from start until now.
-func (p *Prometheus) QueryRange(expression string, start time.Time, step time.Duration) (model.Matrix, error) {
-	data, err := API[struct{ Result model.Matrix }](p, "query_range", url.Values{
-		"query": {expression}, "step": {model.Duration(step).String()},
-		"start": {start.Format(time.RFC3339Nano)}, "end": {time.Now().Format(time.RFC3339Nano)},
-	})
 	return data.Result, err
 }
