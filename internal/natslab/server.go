@@ -140,14 +140,6 @@ func (s *Server) Restart() error {
 	return s.Start()
 }
 
-// Reload writes the config again and has the server read it.
-func (s *Server) Reload() error {
-	if err := s.writeConfig(); err != nil {
-		return err
-	}
-	return s.process.Load().Signal(syscall.SIGHUP)
-}
-
 // Freeze suspends the process. Its ports still accept connections, and never answer.
 func (s *Server) Freeze() error {
 	s.frozen.Store(true)
