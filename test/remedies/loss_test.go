@@ -127,7 +127,7 @@ func TestReplicaDiverged(t *testing.T) {
 	})
 }
 
-// No known fault gives impossible figures, so this shows only that the recount loses nothing.
+// The recount is not tried on impossible figures: this shows only that it loses nothing.
 func TestStateImpossibleRecount(t *testing.T) {
 	onBothVersions(t, func(t *testing.T, version string) {
 		s := stage(t, fault.TailLost, version)
