@@ -51,6 +51,20 @@ type serverReader struct {
 	decoder wire.Decoder
 	// census is what the last full list of accounts showed, or nil.
 	census *census
+	// healthyRun is the server's ID while its last full health check passed.
+	healthyRun string
+}
+
+// manyStreams is where a full health check, which visits each stream and account, begins to cost the server as much as /jsz.
+const manyStreams = 500
+
+// healthOption spares a large, healthy server the full check, except with each read of its streams' configuration.
+func (r *serverReader) healthOption(server snapshot.Server, query snapshot.Query) string {
+	large := r.census != nil && r.census.streams+uint64(len(r.census.accounts)) > manyStreams
+	if large && r.healthyRun == server.ID && (!query.Config || query.Consumers) {
+		return enabledOnly
+	}
+	return harmlessHealthOption(server.Version)
 }
 
 func (r *serverReader) read(ctx context.Context, server endpoints, query snapshot.Query) (*snapshot.Snapshot, error) {
@@ -67,12 +81,15 @@ func (r *serverReader) read(ctx context.Context, server endpoints, query snapsho
 		return nil, err
 	}
 	result := &snapshot.Snapshot{Query: query, Server: varz.Server}
-	err = server.healthz(ctx, harmlessHealthOption(varz.Version), func(reply io.Reader) (err error) {
+	err = server.healthz(ctx, r.healthOption(varz.Server, query), func(reply io.Reader) (err error) {
 		result.Health, _, err = r.decoder.Health(reply, server.packing())
 		return err
 	})
 	if err != nil {
 		return nil, err
+	}
+	if r.healthyRun = ""; result.Health.State == snapshot.HealthOK {
+		r.healthyRun = varz.ID
 	}
 	if err := r.readAccounts(ctx, server, result); err != nil {
 		r.census = nil
@@ -85,13 +102,15 @@ func (r *serverReader) read(ctx context.Context, server endpoints, query snapsho
 	return result, nil
 }
 
+const enabledOnly = "js-enabled-only"
+
 // harmlessHealthOption picks the fullest /healthz that only reads. Up to 2.11.4 the plain
 // one deletes Raft nodes and resets streams that it finds skewed.
 func harmlessHealthOption(version string) string {
 	version = "v" + version
 	switch {
 	case !semver.IsValid(version):
-		return "js-enabled-only"
+		return enabledOnly
 	case semver.Compare(semver.MajorMinor(version), "v2.11") < 0:
 		return "js-server-only"
 	case semver.Compare(version, "v2.11.5") < 0:
