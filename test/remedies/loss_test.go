@@ -128,6 +128,12 @@ func TestReplicaDiverged(t *testing.T) {
 }
 
 // The recount is not tried on impossible figures: this shows only that it loses nothing.
+// Only nats-server 2.10 and 2.11 are known to show an impossible state, in a mirror.
+func TestStateImpossibleMirror(t *testing.T) {
+	t.Parallel()
+	stage(t, fault.MirrorRewound, older).strike("state_impossible").copyAgain()
+}
+
 func TestStateImpossibleRecount(t *testing.T) {
 	onBothVersions(t, func(t *testing.T, version string) {
 		s := stage(t, fault.TailLost, version)
@@ -143,17 +149,21 @@ func TestOriginReset(t *testing.T) {
 	for name, f := range map[string]fault.Fault{"mirror": fault.MirrorOriginRecreated, "source": fault.SourceOriginRecreated} {
 		t.Run(name, func(t *testing.T) {
 			onBothVersions(t, func(t *testing.T, version string) {
-				s := stage(t, f, version).strike("origin_reset")
-				s.set("STREAM", fault.Copy)
-				s.set("NEW", "SECOND")
-				s.follow("JetStreamOriginReset", "Diagnosis", "Start a second copy", "Make the copy again")
-				ack, err := s.JS.Publish(t.Context(), fault.Stream, nil)
-				labtest.Must(t, err)
-				s.wantMessages("SECOND", ack.Sequence)
-				s.wantMessages(fault.Copy, ack.Sequence)
+				stage(t, f, version).strike("origin_reset").copyAgain()
 			})
 		})
 	}
+}
+
+func (s *scene) copyAgain() {
+	s.t.Helper()
+	s.set("STREAM", fault.Copy)
+	s.set("NEW", "SECOND")
+	s.follow("JetStreamOriginReset", "Diagnosis", "Start a second copy", "Make the copy again")
+	ack, err := s.JS.Publish(s.t.Context(), fault.Stream, nil)
+	labtest.Must(s.t, err)
+	s.wantMessages("SECOND", ack.Sequence)
+	s.wantMessages(fault.Copy, ack.Sequence)
 }
 
 // wantMessages waits until every server's copy of a stream has this many messages.
