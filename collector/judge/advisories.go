@@ -43,7 +43,7 @@ func (j *Judge) hearAdvisories() {
 			switch kind := advisory.Kind; {
 			case kind == snapshot.StreamDeleted || kind == snapshot.StreamRestored:
 				if s != nil {
-					s.intent = j.Now
+					j.noteIntent(s)
 				}
 			case kind == snapshot.ConsumerDeleted:
 				if s != nil {

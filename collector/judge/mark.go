@@ -27,13 +27,24 @@ func (j *Judge) moveMark(s *stream, subject *invariant.Stream) {
 	holders := holdersOf(s, memory.Holders)
 	epoch := j.epochOf(s.leader, memory.Epoch)
 	memory.Mark.Seen = mark.Seen // a later time alone is not worth a write
-	if mark != memory.Mark || memory.Epoch != epoch || !slices.Equal(holders, memory.Holders) || j.ledger.Streams[s.key] == nil {
-		memory.Mark, memory.Epoch, memory.Holders = mark, epoch, holders
+	intent := s.intent.After(snap.Began)
+	if mark != memory.Mark || intent != memory.Intent || memory.Epoch != epoch || !slices.Equal(holders, memory.Holders) || j.ledger.Streams[s.key] == nil {
+		memory.Mark, memory.Epoch, memory.Holders, memory.Intent = mark, epoch, holders, intent
 		j.ledger.Streams[s.key] = memory
 		j.ledger.StreamChanged(s.key)
 	}
 	s.holders, s.holdersEpoch, s.markRead = holders, epoch, readTimes{snap.Began, snap.Ended}
 	subject.Mark = &memory.Mark
+}
+
+// noteIntent remembers that the stream was deleted or restored on purpose. It goes to disk
+// at once: without it, the next exporter would find a fall across a restart.
+func (j *Judge) noteIntent(s *stream) {
+	if s.intent = j.Now; j.ledger.Streams[s.key] != nil && !s.memory.Intent {
+		s.memory.Intent = true
+		j.ledger.StreamChanged(s.key)
+		j.ledger.Hurry()
+	}
 }
 
 // epochOf dates a leader's read. It says nothing of a restart that was only seen after it began.

@@ -58,6 +58,18 @@ func TestWhenTheLastSequenceFalls(t *testing.T) {
 		{"recreated while one replica restarted", 3, seen(file, func(w *world) { w.restart(w.nodes[0]); w.remake(5) }), nil},
 		{"restored", 1, seen(file, func(w *world) { w.cutTo(50) }), ids("stream_rewound")},
 		{"restored, and restarted before that was confirmed", 1, seen(file, func(w *world) { w.cutTo(50); w.poll(); w.restart() }), ids("stream_rewound")},
+		{"restored, and the exporter restarted too before that was confirmed", 1, seen(file, func(w *world) {
+			w.cutTo(50)
+			w.poll()
+			w.restart()
+			w.restartExporter()
+		}), ids("stream_rewound")},
+		{"restored, and later a tail lost", 1, seen(file, func(w *world) {
+			w.cutTo(50)
+			w.watch(6 * time.Second)
+			w.restart()
+			w.cutTo(30)
+		}), ids("stream_reset", "stream_rewound")},
 		{"restored under a new time of creation", 1, seen(file, restoreAnew), ids("stream_rewound")},
 		{"restored under a new time of creation, and restarted, unwatched", 3, seen(file, func(w *world) {
 			restoreAnew(w)

@@ -98,7 +98,7 @@ func (j *Judge) checkStream(s *stream, subject *invariant.Stream) {
 	h.close()
 	// A restart that comes while a restore is being confirmed does not make it a loss.
 	if subject.Since.Holders == invariant.StayedUp && s.suspicions.include(&invariant.StreamRewound) {
-		s.intent = j.Now
+		j.noteIntent(s)
 	}
 	if agree {
 		s.agreedEpoch = j.ledger.Epoch
@@ -141,7 +141,7 @@ func (j *Judge) describe(s *stream, sys *system) *invariant.Stream {
 	}
 
 	out.Since = sys.since(s.holders, s.holdersEpoch)
-	if s.intent.After(s.markRead.began) {
+	if s.intent.After(s.markRead.began) || s.memory != nil && s.memory.Intent {
 		out.Since.Holders, out.Since.Meta = invariant.StayedUp, invariant.StayedUp
 	}
 	out.Since.Invisible = s.leader != nil && !s.leader.server.seesRestarts()

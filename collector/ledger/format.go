@@ -40,6 +40,7 @@ type streamEntry struct {
 	StreamKey
 	Epoch         uint64               `json:"epoch"`
 	Holders       []string             `json:"holders"`
+	Intent        bool                 `json:"intent,omitzero"`
 	Created       snapshot.Time        `json:"created"`
 	Seen          snapshot.Time        `json:"seen"`
 	Memory        bool                 `json:"memory,omitzero"`
@@ -74,7 +75,7 @@ type consumersEntry struct {
 func newStreamEntry(key StreamKey, s *Stream) *streamEntry {
 	mark, state := s.Mark, s.Mark.State
 	e := &streamEntry{
-		StreamKey: key, Epoch: s.Epoch, Holders: s.Holders,
+		StreamKey: key, Epoch: s.Epoch, Holders: s.Holders, Intent: s.Intent,
 		Created: mark.Created, Seen: mark.Seen, Memory: mark.Memory, MaxPerSubject: mark.MaxPerSubject, PurgedTo: mark.PurgedTo, Deletes: mark.Deletes,
 		Messages: state.Messages, Subjects: state.Subjects,
 		First: state.First, Last: state.Last, FirstTime: state.FirstTime, LastTime: state.LastTime,
@@ -89,7 +90,7 @@ func newStreamEntry(key StreamKey, s *Stream) *streamEntry {
 }
 
 func (e *streamEntry) restore(s *Stream) {
-	s.Epoch, s.Holders, s.Links = e.Epoch, e.Holders, nil
+	s.Epoch, s.Holders, s.Intent, s.Links = e.Epoch, e.Holders, e.Intent, nil
 	s.Mark = invariant.Mark{
 		Created: e.Created, Seen: e.Seen, Memory: e.Memory, MaxPerSubject: e.MaxPerSubject, PurgedTo: e.PurgedTo, Deletes: e.Deletes,
 		State: snapshot.State{

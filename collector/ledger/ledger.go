@@ -14,9 +14,9 @@ type Ledger struct {
 	Streams  map[StreamKey]*Stream
 	Findings Findings
 
-	serversChanged   bool
-	streamsChanged   map[StreamKey]struct{}
-	consumersChanged map[StreamKey]struct{}
+	serversChanged, urgent bool
+	streamsChanged         map[StreamKey]struct{}
+	consumersChanged       map[StreamKey]struct{}
 }
 
 // New returns an empty ledger.
@@ -69,7 +69,9 @@ type Stream struct {
 	Mark    invariant.Mark
 	Epoch   uint64
 	Holders []string
-	Links   map[string]invariant.LinkMark
+	// Intent is set if the stream was deleted or restored on purpose after Mark.
+	Intent bool
+	Links  map[string]invariant.LinkMark
 
 	Consumers Consumers
 }
@@ -86,6 +88,9 @@ func (l *Ledger) ServersChanged() { l.serversChanged = true }
 // StreamChanged marks a stream for saving, or its absence from Streams.
 func (l *Ledger) StreamChanged(key StreamKey) { l.streamsChanged[key] = struct{}{} }
 
+// Hurry has the changes saved at once, as a new finding is.
+func (l *Ledger) Hurry() { l.urgent = true }
+
 // ConsumersChanged marks a stream's consumers for saving.
 func (l *Ledger) ConsumersChanged(key StreamKey) { l.consumersChanged[key] = struct{}{} }
 
@@ -94,7 +99,7 @@ func (l *Ledger) changed() bool {
 }
 
 func (l *Ledger) forgetChanges() {
-	l.serversChanged, l.Findings.changed = false, false
+	l.serversChanged, l.Findings.changed, l.urgent = false, false, false
 	clear(l.streamsChanged)
 	clear(l.consumersChanged)
 }

@@ -87,7 +87,7 @@ func Open(path string, logger log.Logger) (*Ledger, *Store) {
 // Save writes what changed, if it is time to. It waits a moment for a change of findings
 // to reach the disk, so that none is reported and then forgotten.
 func (s *Store) Save() {
-	urgent := s.ledger.Findings.changed
+	urgent := s.ledger.Findings.changed || s.ledger.urgent
 	var wait time.Duration
 	if urgent {
 		wait = patience
