@@ -63,7 +63,7 @@ func (s *Stream) fall() *setback {
 	switch {
 	case mark.Memory:
 		return &setback{claim, excuseMemory}
-	case s.Config.Retention == snapshot.Interest && mark.State.Messages == 0 && leader.State.Last > 0 && len(s.Replicas) == 1 && leader.State.Consumers == 0:
+	case s.Config.Retention == snapshot.Interest && mark.State.Messages == 0 && leader.State.Last > 0 && len(s.Replicas) == 1 && mark.State.Consumers == 0:
 		return &setback{claim, excuseSkipped} // nats-server 2.9 forgets them even at a clean stop
 	case s.Since.Holders == Restarted:
 		// A busy stream passes its old mark in moments. A new message under an old number needs no second look.

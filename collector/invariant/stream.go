@@ -79,7 +79,8 @@ func (s *Stream) NewMark() Mark {
 	if before := s.Mark; before != nil {
 		mark.Deletes = before.Deletes || !s.Since.AnyRestart && leader.State.Holes() > before.State.Holes()
 	}
-	mark.State.Consumers, mark.State.Bytes = 0, 0 // no check needs them
+	// No check needs more of these, and each change is a write.
+	mark.State.Consumers, mark.State.Bytes = min(leader.State.Consumers, 1), 0
 	return mark
 }
 

@@ -86,6 +86,7 @@ func TestWhenTheLastSequenceFalls(t *testing.T) {
 			w.poll()
 			w.restart()
 			w.set(orders, w.holding(116, 115))
+			w.consume(at(115), durable)
 		}), ids("stream_rewound")},
 		{"deleted, and restored after a restart", 1, seen(file, func(w *world) {
 			backup := w.nodes[0].streams[orders]

@@ -48,6 +48,7 @@ type streamEntry struct {
 	Deletes       bool                 `json:"deletes,omitzero"`
 	PurgedTo      uint64               `json:"purged_to,omitzero"`
 	Messages      uint64               `json:"messages"`
+	Consumers     uint64               `json:"consumers"`
 	Subjects      uint64               `json:"subjects"`
 	First         uint64               `json:"first"`
 	Last          uint64               `json:"last"`
@@ -77,7 +78,7 @@ func newStreamEntry(key StreamKey, s *Stream) *streamEntry {
 	e := &streamEntry{
 		StreamKey: key, Epoch: s.Epoch, Holders: s.Holders, Intent: s.Intent,
 		Created: mark.Created, Seen: mark.Seen, Memory: mark.Memory, MaxPerSubject: mark.MaxPerSubject, PurgedTo: mark.PurgedTo, Deletes: mark.Deletes,
-		Messages: state.Messages, Subjects: state.Subjects,
+		Messages: state.Messages, Subjects: state.Subjects, Consumers: state.Consumers,
 		First: state.First, Last: state.Last, FirstTime: state.FirstTime, LastTime: state.LastTime,
 	}
 	if len(s.Links) > 0 {
@@ -94,7 +95,7 @@ func (e *streamEntry) restore(s *Stream) {
 	s.Mark = invariant.Mark{
 		Created: e.Created, Seen: e.Seen, Memory: e.Memory, MaxPerSubject: e.MaxPerSubject, PurgedTo: e.PurgedTo, Deletes: e.Deletes,
 		State: snapshot.State{
-			Messages: e.Messages, Subjects: e.Subjects,
+			Messages: e.Messages, Subjects: e.Subjects, Consumers: e.Consumers,
 			First: e.First, Last: e.Last, FirstTime: e.FirstTime, LastTime: e.LastTime,
 		},
 	}

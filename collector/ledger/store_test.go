@@ -43,7 +43,7 @@ func fill(l *Ledger) {
 	l.ServersChanged()
 	l.Streams[orders] = &Stream{
 		Mark: invariant.Mark{Created: 1, Seen: 2, Memory: true, MaxPerSubject: 3, PurgedTo: 14, Deletes: true, State: snapshot.State{
-			Messages: 4, Subjects: 5, First: math.MaxUint64 - 6, Last: math.MaxUint64, FirstTime: 8, LastTime: 9,
+			Messages: 4, Subjects: 5, Consumers: 1, First: math.MaxUint64 - 6, Last: math.MaxUint64, FirstTime: 8, LastTime: 9,
 		}},
 		Epoch: 7, Holders: []string{"n1", "n2"}, Intent: true,
 		Links: map[string]invariant.LinkMark{" ORIGIN ": {Copied: 10, CopyLast: 11, Quiet: 2}},
