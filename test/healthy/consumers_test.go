@@ -8,7 +8,6 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
 	"github.com/jetstream-exporter/jetstream-exporter/test/healthy/rig"
 )
 
@@ -102,11 +101,8 @@ var consumerScenarios = []scenario{
 		},
 	},
 	{
-		name: "MAX_DELIVER",
+		name: "MAX_DELIVER", soundSince: "2.12",
 		setup: func(s *scene) {
-			if !natslab.AtLeast(s.stage.version, "2.11") { // where replicas really drop such messages, each on its own
-				s.replicas = 1
-			}
 			s.create(streamConfig{Retention: jetstream.WorkQueuePolicy})
 			s.durable(worker, consumerConfig{MaxDeliver: 2, FilterSubject: s.subject("a")})
 			s.publish("unclaimed", 1)
@@ -118,7 +114,7 @@ var consumerScenarios = []scenario{
 		},
 	},
 	{
-		name: "ACK_STYLES",
+		name: "ACK_STYLES", soundSince: "2.12",
 		setup: func(s *scene) {
 			s.open(streamConfig{Retention: jetstream.InterestPolicy})
 			s.durable("none", consumerConfig{AckPolicy: jetstream.AckNonePolicy})

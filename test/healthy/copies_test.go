@@ -114,7 +114,7 @@ var copyScenarios = []scenario{
 	},
 	{
 		// A new mirror takes its origin's old sequences, timestamps and holes.
-		name:  "COPY_REMADE",
+		name: "COPY_REMADE", soundSince: "2.10",
 		setup: func(s *scene) { s.create(streamConfig{}) },
 		round: func(s *scene) {
 			last := s.publish("a", 5)

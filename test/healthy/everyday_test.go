@@ -28,7 +28,7 @@ var everydayScenarios = []scenario{
 		},
 	},
 	{
-		name: "INTEREST", everyday: true,
+		name: "INTEREST", soundSince: "2.12", everyday: true,
 		setup: func(s *scene) {
 			s.open(streamConfig{Retention: jetstream.InterestPolicy})
 			s.durable("picky", consumerConfig{FilterSubject: s.subject("b")})
@@ -41,7 +41,7 @@ var everydayScenarios = []scenario{
 		},
 	},
 	{
-		name: "WORK_QUEUE", everyday: true,
+		name: "WORK_QUEUE", soundSince: "2.12", everyday: true,
 		setup: func(s *scene) {
 			s.create(streamConfig{Retention: jetstream.WorkQueuePolicy})
 			s.durable(worker, consumerConfig{FilterSubject: s.subject("a")})

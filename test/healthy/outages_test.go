@@ -85,7 +85,7 @@ var outageScenarios = []scenario{
 	},
 	{
 		// After restart, update, restart, a standalone stream has a later time of creation.
-		name: "UPDATED",
+		name: "UPDATED", soundSince: "2.12",
 		setup: func(s *scene) {
 			s.open(streamConfig{})
 			s.on("DRAINED").open(streamConfig{Retention: jetstream.WorkQueuePolicy})

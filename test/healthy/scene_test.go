@@ -24,6 +24,9 @@ type scenario struct {
 	// since is the first version of nats-server that can do it.
 	since     string
 	clustered bool
+	// soundSince is the first version whose clusters do it without a fault of their own. Older ones keep or drop
+	// acknowledged messages on single replicas, or lose a stream just restored; the chaos run covers those.
+	soundSince string
 	// everyday work goes on while servers restart. The rest waits until they are back.
 	everyday bool
 

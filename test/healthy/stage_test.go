@@ -45,7 +45,8 @@ func perform(t *testing.T, p plot, version string, options natslab.Options) {
 	}
 	defer st.dismiss()
 	for _, sc := range p.cast {
-		if natslab.AtLeast(options.Version, sc.since) && (!sc.clustered || p.servers > 1) {
+		suits := p.servers == 1 && !sc.clustered || p.servers > 1 && natslab.AtLeast(options.Version, sc.soundSince)
+		if suits && natslab.AtLeast(options.Version, sc.since) {
 			st.cast(sc)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
 	"github.com/jetstream-exporter/jetstream-exporter/test/healthy/rig"
 )
 
@@ -134,7 +133,7 @@ var streamScenarios = []scenario{
 	},
 	{
 		// Without a consumer it takes sequences and stores nothing. nats-server 2.9 forgets those at a restart.
-		name: "NO_INTEREST", mayRaise: rewound,
+		name: "NO_INTEREST", soundSince: "2.12", mayRaise: rewound,
 		setup: func(s *scene) { s.create(streamConfig{Retention: jetstream.InterestPolicy}) },
 		round: func(s *scene) {
 			s.durable("leaving", consumerConfig{})
@@ -147,7 +146,7 @@ var streamScenarios = []scenario{
 		},
 	},
 	{
-		name: "RETENTION_CHANGED", since: "2.10",
+		name: "RETENTION_CHANGED", soundSince: "2.12", since: "2.10",
 		setup: func(s *scene) { s.open(streamConfig{}) },
 		round: func(s *scene) {
 			s.work(5)
@@ -205,15 +204,13 @@ var streamScenarios = []scenario{
 		},
 	},
 	{
-		name: "RESTORED",
+		name: "RESTORED", soundSince: "2.12",
 		setup: func(s *scene) {
 			s.create(streamConfig{})
 			for range 4 {
 				last := s.publish("a", 5)
-				if s.restoresReliably() {
-					s.durable(worker, consumerConfig{})
-					s.drain(worker, last)
-				}
+				s.durable(worker, consumerConfig{})
+				s.drain(worker, last)
 				s.do(func(ctx context.Context) error {
 					backup, err := s.stage.client.Backup(ctx, s.stream())
 					if err == nil {
@@ -226,10 +223,6 @@ var streamScenarios = []scenario{
 		},
 		round: func(s *scene) {
 			if older := len(s.backups) - s.rounds; older >= 0 {
-				if !s.restoresReliably() {
-					s.delete()
-					s.linger()
-				}
 				s.do(func(ctx context.Context) error { return s.stage.client.Restore(ctx, s.backups[older]) })
 				s.reaches(uint64(5 * (older + 1)))
 				s.events = rewound
@@ -264,10 +257,4 @@ var streamScenarios = []scenario{
 func (s *scene) objects() (store jetstream.ObjectStore) {
 	s.await(func(ctx context.Context) (err error) { store, err = s.js().ObjectStore(ctx, s.name); return err })
 	return store
-}
-
-// restoresReliably is false for a cluster before 2.11. Restoring right after the delete there may
-// lose the stream again, or leave a restored consumer without a quorum.
-func (s *scene) restoresReliably() bool {
-	return s.replicas == 1 || natslab.AtLeast(s.stage.version, "2.11")
 }
