@@ -33,6 +33,16 @@ func newBench(t *testing.T) *bench {
 	return b
 }
 
+// finish waits for the probes under way, which would write into a folder that is being removed.
+func (b *bench) finish() {
+	for _, probed := range b.set.stores {
+		if probed.running != nil {
+			<-probed.running
+			probed.running = nil
+		}
+	}
+}
+
 func (b *bench) must(err error) {
 	b.t.Helper()
 	if err != nil {
@@ -56,6 +66,9 @@ func (b *bench) expect(probed bool, reason report.StoreReason) report.Store {
 		store = stores[len(stores)-1]
 		_, found := store.Errors[reason]
 		if store.Probed == probed && (found || reason == "" && len(store.Errors) == 0) && time.Since(start) > 3*retryAfter {
+			if reason != report.Hung {
+				b.finish()
+			}
 			return store
 		}
 	}
