@@ -44,7 +44,7 @@ func (b *setback) asLoss() Result {
 func (s *Stream) fall() *setback {
 	mark, leader := s.Mark, s.Leader
 	switch {
-	case mark.State.Last == 0:
+	case mark.State.Last == 0 || s.unstarted(mark.State):
 		return nil
 	case s.remade():
 		return s.remaking()
@@ -163,6 +163,12 @@ func (s *Stream) leaderFellAlone() bool {
 
 // copying reports whether the stream is a mirror, whose sequences and timestamps are its origin's.
 func (s *Stream) copying() bool { return len(s.Config.Origins) > 0 && s.Config.Origins[0].Mirror }
+
+// unstarted reports whether the state is that of a mirror that waits for its start sequence.
+// Each replica then stands at 0 or just before that sequence, as it happens.
+func (s *Stream) unstarted(state snapshot.State) bool {
+	return s.copying() && state.Messages == 0 && state.Last < s.Config.Origins[0].StartSeq
+}
 
 // Continues reports whether the leader's stream is the one that Mark was taken of, and has not fallen back.
 func (s *Stream) Continues() bool {

@@ -153,7 +153,7 @@ func (s *Stream) aheadOfLeader(r *Replica) Result {
 	if !s.follows(r) || r.Previous == nil {
 		return unknown
 	}
-	if min(r.State.Last, r.Previous.Last) <= leader.State.Last {
+	if min(r.State.Last, r.Previous.Last) <= leader.State.Last || s.unstarted(r.State) {
 		return holds
 	}
 	drift := r.State.Last - leader.State.Last

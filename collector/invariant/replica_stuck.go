@@ -28,7 +28,7 @@ var ReplicaStuck = Invariant{
 			return unknown
 		}
 		// The leader's read before is the fair measure: under load the two are never level.
-		if r.State.Last >= leader.Previous.Last || r.State.Last >= leader.State.Last {
+		if r.State.Last >= leader.Previous.Last || r.State.Last >= leader.State.Last || s.unstarted(leader.State) {
 			return holds
 		}
 		// Only a mirror's leader moves up to a start sequence before there is a message to copy.

@@ -42,6 +42,12 @@ func TestReplicas(t *testing.T) {
 		{"a follower that stands still and is called current", 3, seen(file, func(w *world) {
 			w.copyOn(0).State, w.copyOn(1).State = w.holding(1, 200), w.holding(1, 200)
 		}), ids("replica_stuck")},
+		{"a mirror that waits for its start sequence", 3, func(w *world) {
+			w.place(orders, streamConfig{Replicas: 3, Origins: []snapshot.Origin{{Name: "LATER", Mirror: true, StartSeq: 5000}}}, snapshot.State{})
+			w.copyOn(0).State = snapshot.State{First: 5000, Last: 4999}
+			w.watch(pastEveryHold)
+			w.lead(orders, "n3")
+		}, nil},
 		{"two leaders", 3, seen(file, func(w *world) { w.copyOn(2).Leader = "n3" }), ids("leaders_disagree")},
 		{"no leader, and none for its consumer", 3, seen(file, func(w *world) { w.lead(orders, ""); w.consume(at(100), durable) }), ids("no_leader")},
 		{"a server of the meta group is down", 3, func(w *world) { w.poll(); w.nodes[2].down = true }, ids("meta_peers_missing")},
