@@ -10,32 +10,20 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
+	"github.com/jetstream-exporter/jetstream-exporter/test/healthy/rig"
 )
 
 // figureChecks fail if the servers' own figures show what an invariant claims. They take a stream that is at rest.
 var figureChecks = map[string]func(lab *natslab.Lab, stream string) error{
 	"consumer_ahead":    noConsumerAhead,
-	"replica_diverged":  replicasAgree,
-	"messages_vanished": replicasAgree,
+	"replica_diverged":  rig.ReplicasAgree,
+	"messages_vanished": rig.ReplicasAgree,
 	"state_impossible":  figuresPossible,
 	"origin_reset":      mirrorNotAhead,
 }
 
-// replicas reads each server's copy. A server that has none, or does not answer, proves nothing.
-func replicas(lab *natslab.Lab, stream string) (copies []natslab.Stream, last uint64) {
-	for _, server := range lab.Awake() {
-		if replica, err := server.Stream(stream); err == nil {
-			copies = append(copies, replica)
-			if replica.Cluster == nil || replica.Cluster.Leader == server.Name {
-				last = replica.State.LastSeq
-			}
-		}
-	}
-	return copies, last
-}
-
 func noConsumerAhead(lab *natslab.Lab, stream string) error {
-	copies, last := replicas(lab, stream)
+	copies, last := rig.Replicas(lab, stream)
 	for _, replica := range copies {
 		for _, c := range replica.Consumers {
 			if c.Delivered.Consumer > 0 && c.Delivered.Stream > last {
@@ -46,20 +34,8 @@ func noConsumerAhead(lab *natslab.Lab, stream string) error {
 	return nil
 }
 
-func replicasAgree(lab *natslab.Lab, stream string) error {
-	copies, _ := replicas(lab, stream)
-	for _, replica := range copies {
-		a, b := copies[0].State, replica.State
-		if a.LastSeq != b.LastSeq || a.Msgs != b.Msgs || a.Msgs > 0 && (a.FirstSeq != b.FirstSeq || a.Bytes != b.Bytes) {
-			return fmt.Errorf("one replica stays at %d messages from %d to %d, another at %d from %d to %d",
-				a.Msgs, a.FirstSeq, a.LastSeq, b.Msgs, b.FirstSeq, b.LastSeq)
-		}
-	}
-	return nil
-}
-
 func figuresPossible(lab *natslab.Lab, stream string) error {
-	copies, _ := replicas(lab, stream)
+	copies, _ := rig.Replicas(lab, stream)
 	for _, replica := range copies {
 		if s := replica.State; s.FirstSeq+s.Msgs > s.LastSeq+1 {
 			return fmt.Errorf("the stream counts %d messages from %d to %d", s.Msgs, s.FirstSeq, s.LastSeq)
@@ -74,8 +50,8 @@ func figuresPossible(lab *natslab.Lab, stream string) error {
 }
 
 func mirrorNotAhead(lab *natslab.Lab, stream string) error {
-	copies, last := replicas(lab, stream)
-	origins, originLast := replicas(lab, strings.TrimSuffix(stream, copySuffix))
+	copies, last := rig.Replicas(lab, stream)
+	origins, originLast := rig.Replicas(lab, strings.TrimSuffix(stream, copySuffix))
 	if len(copies) > 0 && len(origins) > 0 && copies[0].Config.Mirror != nil && last > originLast {
 		return fmt.Errorf("the mirror stays at %d, and its origin at %d", last, originLast)
 	}
@@ -84,7 +60,7 @@ func mirrorNotAhead(lab *natslab.Lab, stream string) error {
 
 // ackedAreGone fails if a replica keeps a message that all its consumers have acknowledged.
 func ackedAreGone(lab *natslab.Lab, stream string) error {
-	copies, _ := replicas(lab, stream)
+	copies, _ := rig.Replicas(lab, stream)
 	for _, replica := range copies {
 		unacked := func(c jetstream.ConsumerInfo) bool { return c.AckFloor.Stream < replica.State.FirstSeq }
 		if replica.State.Msgs > 0 && len(replica.Consumers) > 0 && !slices.ContainsFunc(replica.Consumers, unacked) {

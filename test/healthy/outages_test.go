@@ -53,7 +53,7 @@ var outageScenarios = []scenario{
 		},
 	},
 	{
-		name: "LIMITED_LAST", since: "2.10", mayRaise: rewound,
+		name: "LIMITED_LAST", since: "2.10", soundSince: "2.12", mayRaise: rewound,
 		setup:        func(s *scene) { s.create(streamConfig{}); s.publish("a", 1) },
 		beforeOutage: func(s *scene) { s.publish("b", 10); s.linger() },
 		lastWords:    func(s *scene) { s.update(func(c *streamConfig) { c.MaxMsgsPerSubject = 1 }) },

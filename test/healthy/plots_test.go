@@ -28,6 +28,11 @@ func plots(version string) []plot {
 	if !natslab.AtLeast(version, "2.10") { // where kill -9 really undoes deletes and acknowledgements
 		kill = outage((*natslab.Lab).Stop, true)
 	}
+	// Before 2.12 it can leave a cluster's replicas apart. The chaos run covers that.
+	killCluster := kill
+	if !natslab.AtLeast(version, "2.12") {
+		killCluster = outage((*natslab.Lab).Stop, true)
+	}
 	everyday := append(slices.Clone(everydayScenarios), replication)
 	// A cluster's mirrors and sources take most of a minute to resume after an outage.
 	noCopies := slices.Concat(everydayScenarios, streamScenarios, consumerScenarios, outageScenarios)
@@ -43,7 +48,7 @@ func plots(version string) []plot {
 		}
 	}
 	return []plot{
-		{name: "cluster", servers: 3, cast: all, acts: []func(*stage){stepDown, lameDuck, stop, kill}},
+		{name: "cluster", servers: 3, cast: all, acts: []func(*stage){stepDown, lameDuck, stop, killCluster}},
 		standalone,
 		{name: "rolling_upgrade", servers: 3, cast: everyday, fromOlder: true, acts: []func(*stage){upgrade}},
 		{name: "upgrade", servers: 1, cast: everyday, fromOlder: true, acts: []func(*stage){upgrade}},

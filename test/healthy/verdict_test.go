@@ -106,9 +106,22 @@ func (s *scene) judge(w *rig.Watcher, samples blackbox.Samples, streams map[stri
 func (s *scene) reportPages() {
 	for _, w := range s.stage.watchers {
 		for _, f := range w.Findings() {
-			if f.Pages() && s.owns(f.Labels["stream"]) {
+			if !f.Pages() || !s.owns(f.Labels["stream"]) {
+				continue
+			}
+			if proof := s.provesDivergence(f); proof != nil {
+				s.t.Logf("SERVER FAULT, caught through %s: %v\nborne out by: %v", w.Source, f, proof)
+			} else {
 				s.t.Errorf("false page through %s: %v\n%s", w.Source, f, f.Evidence)
 			}
 		}
 	}
+}
+
+// provesDivergence returns how the replicas still differ, long after the work, if that is what the page was for.
+func (s *scene) provesDivergence(f rig.Finding) error {
+	if f.Invariant != "replica_diverged" {
+		return nil
+	}
+	return natslab.Eventually(settling, func() error { return rig.ReplicasAgree(s.stage.lab, f.Labels["stream"]) })
 }
