@@ -3,6 +3,7 @@ package source
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -54,8 +55,21 @@ func TestAdvisories(t *testing.T) {
 	if count := seen[about(snapshot.Terminated, "c")]; count != 1 {
 		t.Errorf("one message was terminated, and %d counted", count)
 	}
-	must(t, errors.Join(js.DeleteConsumer(ctx, "S", "c"), js.DeleteStream(ctx, "S")))
-	waitAdvisories(t, account, about(snapshot.ConsumerDeleted, "c"), about(snapshot.StreamDeleted, ""))
+	must(t, js.DeleteConsumer(ctx, "S", "c"))
+	waitAdvisories(t, account, about(snapshot.ConsumerDeleted, "c"))
+	// A stream stops its sender just after queueing the advisory of its own end, so the server drops some.
+	for i := range 10 {
+		_, err := js.CreateStream(ctx, jetstream.StreamConfig{Name: fmt.Sprint("GONE", i)})
+		must(t, errors.Join(err, js.DeleteStream(ctx, fmt.Sprint("GONE", i))))
+	}
+	eventually(t, func() error {
+		for advisory := range account.Advisories() {
+			if advisory.Kind == snapshot.StreamDeleted && strings.HasPrefix(advisory.Stream, "GONE") {
+				return nil
+			}
+		}
+		return errors.New("none of ten deleted streams was announced")
+	})
 }
 
 func TestAdvisoryFloodIsBounded(t *testing.T) {

@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/jetstream-exporter/jetstream-exporter/collector/config"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
@@ -132,8 +130,7 @@ func TestLeafWithItsOwnDomain(t *testing.T) {
 	must(t, natslab.StartLeaf(hub, leaf))
 	atHub, atLeaf := labtest.JetStream(t, hub), labtest.JetStream(t, leaf)
 	fill(t, atLeaf, "S", 1, 2)
-	_, err := atHub.CreateStream(t.Context(), jetstream.StreamConfig{Name: "H"})
-	must(t, err)
+	fill(t, atHub, "H", 1, 1)
 
 	waitTargets(t, openNATS(t, config.NATS{URL: hub.URL(documentedSystemUser)}), "hub1", "leaf1")
 	near := openNATS(t, config.NATS{URL: hub.URL(documentedAppUser), Domain: "hub"})
@@ -147,11 +144,11 @@ func TestLeafWithItsOwnDomain(t *testing.T) {
 	}
 
 	// Each domain's deletes are evidence in that domain alone.
-	must(t, atLeaf.DeleteStream(t.Context(), "S"))
-	deleted := snapshot.Advisory{Kind: snapshot.StreamDeleted, Account: natslab.AppAccount, Stream: "S"}
+	must(t, atLeaf.DeleteConsumer(t.Context(), "S", "c0"))
+	deleted := snapshot.Advisory{Kind: snapshot.ConsumerDeleted, Account: natslab.AppAccount, Stream: "S", Consumer: "c0"}
 	waitAdvisories(t, far, deleted)
-	must(t, atHub.DeleteStream(t.Context(), "H"))
-	if seen := waitAdvisories(t, near, snapshot.Advisory{Kind: snapshot.StreamDeleted, Account: natslab.AppAccount, Stream: "H"}); seen[deleted] > 0 {
+	must(t, atHub.DeleteConsumer(t.Context(), "H", "c0"))
+	if seen := waitAdvisories(t, near, snapshot.Advisory{Kind: snapshot.ConsumerDeleted, Account: natslab.AppAccount, Stream: "H", Consumer: "c0"}); seen[deleted] > 0 {
 		t.Error("a delete on the leaf was counted for the hub")
 	}
 }
