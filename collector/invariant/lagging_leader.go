@@ -17,7 +17,7 @@ const (
 // It then holds only older messages, and its last sequence keeps rising.
 func (s *Stream) awaitLeader(claim Claim, reached snapshot.Time) Result {
 	claim.Patience = Reread
-	if s.Config.Replicas <= 1 && len(s.Replicas) == 1 || s.StoreError {
+	if !s.Replicated() || s.StoreError {
 		return violated(claim)
 	}
 	leader := s.Leader

@@ -110,5 +110,8 @@ type Since struct {
 	Invisible bool
 }
 
+// Replicated reports whether the stream has, or should have, more than one copy.
+func (s *Stream) Replicated() bool { return len(s.Replicas) > 1 || s.Config.Replicas > 1 }
+
 // quorum is the smallest majority of the stream's replicas.
 func (s *Stream) quorum() int { return max(s.Config.Replicas, len(s.Replicas))/2 + 1 }

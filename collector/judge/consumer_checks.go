@@ -26,14 +26,7 @@ func (j *Judge) judgeConsumers(s *stream, sys *system, subject *invariant.Stream
 		j.checkConsumers(s, sys, subject)
 	}
 	if all.tally != nil {
-		for _, check := range consumerChecks {
-			j.tally.add(check, all.tally)
-		}
-		for i, check := range invariant.Catalogue {
-			if check.Consumers != nil && check.Consumer == nil {
-				j.tally.add(i, all.tally)
-			}
-		}
+		j.tally.add(all.tally)
 	}
 }
 

@@ -87,11 +87,8 @@ func (j *Judge) originOf(s *stream, link snapshot.Link) (origin *stream, guessed
 	if sys := j.systemAt(link.API); sys != nil {
 		// Accounts are joined across a leaf node under any two names.
 		key.System = sys.name
-		if origin := j.streams[key]; origin != nil && len(origin.copies) > 0 && len(j.named(key)) == 1 {
-			return origin, false
-		}
 		if candidates := j.named(key); len(candidates) == 1 {
-			return candidates[0], !sys.oneAccount()
+			return candidates[0], candidates[0].key != key && !sys.oneAccount()
 		}
 		return j.streams[key], true
 	}

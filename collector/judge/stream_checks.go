@@ -26,7 +26,7 @@ func (j *Judge) judgeStream(s *stream) {
 	// A check needs this stream's own configuration, and a leader read after the mark.
 	stale := s.leader != nil && (s.leader.Created != s.configCreated || s.leader.read.Before(s.markRead.ended) && !s.leader.read.Equal(s.markRead.began))
 	if s.config == nil || sys.confused {
-		subject.Config, subject.Leader, subject.Replicas, subject.Silent = &snapshot.StreamConfig{}, nil, subject.Replicas[:0], s.silent
+		subject.Config, subject.Leader, subject.Replicas = &snapshot.StreamConfig{}, nil, subject.Replicas[:0]
 		subject.Absent = subject.Absent && !sys.confused
 	}
 	checked := s.owned && !s.treatment.Excluded
@@ -74,7 +74,7 @@ func (j *Judge) checkStream(s *stream, subject *invariant.Stream) {
 		h.consumersRead = s.consumers.judgedRead
 	}
 	links := j.describeLinks(s, subject)
-	replicated := len(subject.Replicas) > 1 || subject.Config.Replicas > 1
+	replicated := subject.Replicated()
 	agree := replicated && len(subject.Replicas) >= subject.Config.Replicas
 	for i, check := range invariant.Catalogue {
 		if check.Stream != nil {

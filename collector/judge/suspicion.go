@@ -206,8 +206,10 @@ func (j *Judge) listSuspicions(all suspicions) {
 	}
 }
 
-func (t *tally) add(check int, other *tally) {
-	for verdict, n := range other[check] {
-		t[check][verdict] += n
+func (t *tally) add(other *tally) {
+	for check := range other {
+		for verdict, n := range other[check] {
+			t[check][verdict] += n
+		}
 	}
 }
