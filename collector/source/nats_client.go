@@ -86,7 +86,7 @@ func (c *client) hold(ctx context.Context) error {
 	}
 	up := func(conn *nats.Conn) { whileHeld(func() { c.up(newSession(ctx, conn, cfg)) }) }
 	conn, err := nats.Connect(servers, append(options,
-		nats.Name(clientName), nats.DontRandomize(), nats.NoCallbacksAfterClientClose(),
+		nats.Name(clientName), nats.SetCustomDialer(&tidyDialer{}), nats.DontRandomize(), nats.NoCallbacksAfterClientClose(),
 		nats.MaxReconnects(-1), nats.ReconnectWait(reconnectPause), nats.ReconnectJitter(reconnectPause/2, reconnectPause/2),
 		nats.ReconnectBufSize(-1), nats.PingInterval(pingInterval), nats.MaxPingsOutstanding(2),
 		nats.ConnectHandler(up), nats.ReconnectHandler(up),

@@ -1,8 +1,11 @@
 package source
 
 import (
+	"io"
+	"net"
 	"os"
 	"regexp"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -103,5 +106,24 @@ func TestAPIPrefix(t *testing.T) {
 	read := readOne(t, source, everything)
 	if wantFilled(t, read, "S", 2); read.Accounts[0].ID != "APP" {
 		t.Errorf("the account is %q, want the one behind the prefix", read.Accounts[0].ID)
+	}
+}
+
+// A proxy whose server is down accepts each connection and hangs up.
+func TestFailedHandshakesLeaveNoSocketOpen(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a finalizer would hide the leak
+	lab := labtest.Start(t, natslab.Options{})
+	works(t, openNATS(t, config.NATS{URL: lab.URL(natslab.AppUser)}))
+	must(t, lab.Kill())
+	proxy, err := net.Listen("tcp", lab.Servers[0].ClientAddr)
+	must(t, err)
+	defer func() { must(t, proxy.Close()) }()
+	conn, err := proxy.Accept()
+	must(t, err)
+	defer func() { must(t, conn.Close()) }()
+	must(t, conn.(*net.TCPConn).CloseWrite())
+	must(t, conn.SetDeadline(time.Now().Add(natslab.Patience)))
+	if _, err := io.ReadAll(conn); err != nil {
+		t.Errorf("the client keeps its end open: %v", err)
 	}
 }
