@@ -10,7 +10,7 @@ func (r *replica) name() string {
 	return r.server.Name
 }
 
-// claims reports whether a copy says that it leads, and is not one that is still booting.
+// claims reports whether a copy says that it leads, and is neither booting nor forgotten by the meta group.
 func (s *stream) claims(r *replica) bool {
 	sv := r.server
 	switch {
@@ -18,7 +18,7 @@ func (s *stream) claims(r *replica) bool {
 		return false
 	case !sv.Clustered:
 		return true
-	case !sv.AccountView && r.Leader != sv.latest().Server.Name, r.Leader == "":
+	case r.orphaned, !sv.AccountView && r.Leader != sv.latest().Server.Name, r.Leader == "":
 		return false
 	}
 	config := cmp.Or(r.Config, s.config)

@@ -31,6 +31,10 @@ func (w *world) punch(holes uint64) {
 	w.each(orders, func(s *snapshot.Stream) { s.State.Messages -= holes })
 }
 
+func (w *world) assign(known bool) {
+	w.each(orders, func(s *snapshot.Stream) { s.Assigned = known })
+}
+
 func (w *world) remake(last uint64) {
 	w.now = w.now.Add(10 * time.Millisecond)
 	w.place(orders, streamConfig{Replicas: len(w.nodes)}, w.holding(1, last))
@@ -210,6 +214,34 @@ func TestWhenAStreamGoes(t *testing.T) {
 			w.restart(w.nodes[0])
 			w.remove()
 		}), ids("stream_rewound")},
+		{"a lone copy that the meta group forgot, cleaned up by its server", 3, seen(streamConfig{Replicas: 1}, func(w *world) {
+			w.restart()
+			w.assign(false)
+			w.watch(30 * time.Second)
+			w.remove()
+		}), ids("stream_vanished")},
+		{"a lone copy that the meta group forgot, never cleaned up", 3, seen(streamConfig{Replicas: 1}, func(w *world) {
+			w.restart()
+			w.assign(false)
+		}), ids("no_leader")},
+		{"a lone copy that the meta group forgot, made again elsewhere", 3, seen(streamConfig{Replicas: 1}, func(w *world) {
+			w.restart()
+			w.assign(false)
+			w.watch(5 * time.Second)
+			w.place(orders, file, w.holding(1, 5), w.nodes[1])
+			w.lead(orders, "n2")
+			w.nodes[0].streams[orders].Leader, w.nodes[0].streams[orders].Peers, w.nodes[1].streams[orders].Peers = "n1", nil, nil
+			w.watch(25 * time.Second)
+			delete(w.nodes[0].streams, orders)
+		}), ids("stream_reset")},
+		{"a lone copy, deleted once the meta group had replayed it", 3, seen(streamConfig{Replicas: 1}, func(w *world) {
+			w.restart()
+			w.assign(false)
+			w.watch(20 * time.Second)
+			w.assign(true)
+			w.poll()
+			w.remove()
+		}), nil},
 		{"a memory stream", 1, seen(streamConfig{Memory: true}, func(w *world) { w.restart(); w.remove() }), ids("stream_rewound")},
 		{"its server is down", 1, seen(file, func(w *world) { w.nodes[0].down = true }), nil},
 	})

@@ -58,6 +58,8 @@ type replica struct {
 	server *server
 	*snapshot.Stream
 	round uint64
+	// orphaned is set while the meta group does not know the copy: its server is booting, or will delete it.
+	orphaned bool
 
 	read     time.Time
 	run      string
@@ -75,6 +77,7 @@ func (j *Judge) gatherStreams() {
 			sv.consumers = nil
 			continue
 		}
+		sv.showsAssignments = snap.ShowsAssignments || sv.showsAssignments && snap.Query.Consumers
 		for a := range snap.Accounts {
 			account := &snap.Accounts[a]
 			owned := j.Config.Shard.Owns(account.ID)
@@ -114,6 +117,11 @@ func (s *stream) take(sv *server, copied *snapshot.Stream, round uint64) {
 		s.copies = append(s.copies, replica{server: sv})
 	}
 	r, snap := &s.copies[i], sv.latest()
+	if snap.ShowsAssignments {
+		r.orphaned = !copied.Assigned
+	} else if r.run != snap.Server.ID {
+		r.orphaned = sv.showsAssignments // until the next read of streams
+	}
 	if !snap.Began.Equal(r.read) {
 		if r.run == snap.Server.ID && r.Created == copied.Created {
 			if r.previous == nil {
@@ -127,7 +135,7 @@ func (s *stream) take(sv *server, copied *snapshot.Stream, round uint64) {
 		r.read, r.run, r.state, r.peers = snap.Began, snap.Server.ID, copied.State, copied.Peers
 	}
 	r.Stream, r.round = copied, round
-	if len(copied.Peers) > 0 {
+	if len(copied.Peers) > 0 || copied.Assigned {
 		s.assignedEpoch = max(s.assignedEpoch, sv.Epoch)
 	}
 }

@@ -104,7 +104,7 @@ func (w *world) place(key string, config snapshot.StreamConfig, state snapshot.S
 	}
 	_, name, _ := strings.Cut(key, "/")
 	for _, n := range on {
-		n.streams[key] = &snapshot.Stream{Name: name, Created: w.time().Add(-2 * time.Millisecond), State: state, Config: &config}
+		n.streams[key] = &snapshot.Stream{Name: name, Created: w.time().Add(-2 * time.Millisecond), State: state, Config: &config, Assigned: n.cluster != ""}
 	}
 	w.lead(key, on[0].name)
 }
@@ -184,6 +184,8 @@ func (w *world) read(n *node) *snapshot.Snapshot {
 		},
 		Health:    snapshot.Health{State: n.health, Error: "its words"},
 		JetStream: snapshot.JetStream{Disabled: n.disabled, Clustered: n.cluster != "" && !n.disabled, Domain: n.domain},
+
+		ShowsAssignments: true,
 	}
 	if n.name == "" {
 		snap.Server.Name = snap.Server.ID

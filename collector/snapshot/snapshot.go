@@ -18,12 +18,17 @@ type Snapshot struct {
 	Health    Health
 	JetStream JetStream
 	Accounts  []Account
+	// ShowsAssignments is set if a stream that is not Assigned is unknown to the meta group.
+	ShowsAssignments bool
 
 	// AccountView marks a read through one account's JetStream API. It shows each stream and
 	// consumer as its leader reports it, wherever that is. Server then holds only the ID, Name,
 	// Version, Cluster and Now of the server connected to, and JetStream only Domain and Clustered.
 	AccountView bool
 }
+
+// NoMetaLeader is the error of a read that the JetStream API refused for that reason.
+const NoMetaLeader = "the JetStream API is unavailable: the cluster has no meta leader"
 
 // Query says how deep a read goes. Streams are always read, of every account.
 type Query struct {

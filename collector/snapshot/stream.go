@@ -15,6 +15,8 @@ type Stream struct {
 	Leader string
 	// Peers are the other replicas. Only the leader's list means anything.
 	Peers []Peer
+	// Assigned is set if the reply names the copy's Raft group, which it has from the meta group.
+	Assigned bool
 	// Links are the mirror or the sources. Only the leader has them.
 	Links []Link
 

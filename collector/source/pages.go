@@ -18,6 +18,9 @@ type jszRequest struct {
 	page              page
 }
 
+// raft reports whether to ask for Raft groups. With consumers, each of theirs would be listed too.
+func (r jszRequest) raft() bool { return !r.consumers }
+
 // page is a run of accounts in the order of their IDs. The zero value is every account.
 type page struct {
 	offset, length int

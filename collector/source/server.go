@@ -119,6 +119,9 @@ func harmlessHealthOption(version string) string {
 	return ""
 }
 
+// raftGroupsSince is the oldest version known to name Raft groups in /jsz.
+const raftGroupsSince = "v2.9.25"
+
 // readAccounts fills in JetStream and Accounts: with one request, or page by page
 // if the consumers are many or only some accounts' are wanted.
 func (r *serverReader) readAccounts(ctx context.Context, server endpoints, result *snapshot.Snapshot) error {
@@ -129,6 +132,7 @@ func (r *serverReader) readAccounts(ctx context.Context, server endpoints, resul
 		}
 	}
 	request := jszRequest{config: query.Config, consumers: query.Consumers}
+	result.ShowsAssignments = request.raft() && semver.Compare("v"+result.Server.Version, raftGroupsSince) >= 0
 	if !query.Consumers || query.Only == nil && r.census.fitsOnePage() {
 		return r.readAll(ctx, server, request, result)
 	}

@@ -170,9 +170,10 @@ func (e systemEndpoints) jsz(ctx context.Context, request jszRequest, decode dec
 		Streams   bool   `json:"streams"`
 		Consumers bool   `json:"consumer"` // singular, unlike the HTTP parameter
 		Config    bool   `json:"config"`
+		Raft      bool   `json:"raft"`
 		Offset    int    `json:"offset"`
 		Limit     int    `json:"limit"`
-	}{account, account == "", true, request.consumers, request.config, offset, limit})
+	}{account, account == "", true, request.consumers, request.config, request.raft(), offset, limit})
 	if err != nil {
 		return err
 	}

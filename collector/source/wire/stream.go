@@ -45,6 +45,8 @@ func (s *StreamInfo) field(d *Decoder, key []byte) {
 		s.State, s.hasState = d.state()
 	case "cluster":
 		s.cluster(d)
+	case "stream_raft_group":
+		s.Assigned = len(d.text()) > 0
 	case "mirror":
 		s.Links = d.appendLink(s.Links, true)
 	case "sources":
