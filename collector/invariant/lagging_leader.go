@@ -25,7 +25,8 @@ func (s *Stream) awaitLeader(claim Claim, reached snapshot.Time) Result {
 	current := 1
 	for i := range s.Replicas {
 		r := &s.Replicas[i]
-		unread = unread || r.Stream == nil
+		// /jsz shows a leader that is still stuck in its log. The API has no answer from one.
+		unread = unread || r.Stream == nil && leader.Started != 0
 		overtaken = overtaken || r.Stream != nil && r.State.Last > leader.State.Last && r.State.LastTime >= leader.State.LastTime
 		if r.Peer != nil && r.Peer.Current {
 			current++

@@ -5,19 +5,24 @@ var NoLeader = Invariant{
 	ID: "no_leader", Alert: "JetStreamNoLeader",
 	Violated: "No server knows a leader for a stream, a consumer, or (with no `stream` label) the meta group.",
 	Exempt:   "An election. The consumers of a stream that has no leader itself.",
-	Blind:    "An object whose servers are all down: those are reported as down. The meta group, through a plain account.",
+	Blind:    "An object whose servers are all down: those are reported as down. Through a plain account, streams and consumers while the meta group has no leader.",
 	System: func(s *System) Result {
 		for _, member := range s.Members {
 			if member.Meta.Leader != "" {
 				return holds
 			}
 		}
-		if len(s.Members) == 0 {
+		summary := say("None of the %d servers that answer knows a meta leader", len(s.Members))
+		switch {
+		case len(s.Members) > 0:
+		case s.APIServes:
+			return holds
+		case s.APILeaderless:
+			summary = "The JetStream API says that there is no meta leader"
+		default:
 			return unknown
 		}
-		return violated(Claim{Patience: Hold, Evidence: Evidence{
-			Summary: say("None of the %d servers that answer knows a meta leader, so streams and consumers cannot be made or moved", len(s.Members)),
-		}})
+		return violated(Claim{Patience: Hold, Evidence: Evidence{Summary: summary + ", so streams and consumers cannot be made or moved"}})
 	},
 	Stream: func(s *Stream) Result {
 		if s.Leader != nil {

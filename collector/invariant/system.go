@@ -8,6 +8,8 @@ import (
 type System struct {
 	// Members are those that answered.
 	Members []Member
+	// APIServes and APILeaderless are what a plain account was told.
+	APIServes, APILeaderless bool
 }
 
 // Member is one server's view of the meta group.

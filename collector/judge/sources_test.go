@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jetstream-exporter/jetstream-exporter/collector/invariant"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/judge"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/ledger"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
@@ -29,6 +30,7 @@ func (w *world) account(n *node) judge.Reading {
 	for _, s := range []*snapshot.Snapshot{r.Latest, r.Consumers} {
 		if s != nil {
 			s.AccountView, s.Server.Start, s.Health, s.JetStream.Meta = true, 0, snapshot.Health{}, snapshot.Meta{}
+			s.ShowsAssignments = false
 		}
 	}
 	return r
@@ -199,5 +201,17 @@ func TestTwoSourcesListAReplicaOnce(t *testing.T) {
 	}
 	if len(names) != 3 {
 		t.Errorf("replicas %v", names)
+	}
+}
+
+func TestAPlainAccountIsToldOfNoMetaLeader(t *testing.T) {
+	for refusal, want := range map[string][]invariant.ID{snapshot.NoMetaLeader: ids("no_leader"), "refused": nil} {
+		w := newWorld(3)
+		w.place(orders, streamConfig{Replicas: 3}, w.holding(1, 100))
+		w.rounds(5, func() []judge.Reading { return []judge.Reading{w.account(w.nodes[0])} })
+		w.rounds(60, func() []judge.Reading {
+			return []judge.Reading{{Route: w.account(w.nodes[0]).Route, Error: refusal}}
+		})
+		w.expect(t, want...)
 	}
 }

@@ -92,6 +92,10 @@ func (j *Judge) judgeSystem(sys *system) {
 			continue
 		}
 		clustered = clustered || s.Clustered
+		if s.AccountView && s.reading != nil {
+			subject.APIServes = subject.APIServes || s.latest() != nil
+			subject.APILeaderless = subject.APILeaderless || s.reading.Error == snapshot.NoMetaLeader
+		}
 		if s.inMeta() && !sys.confused {
 			subject.Members = append(subject.Members, invariant.Member{Server: s.Name, Leads: s.leadsMeta(), Meta: &s.latest().JetStream.Meta})
 			read = earlier(read, s.latest().Began)

@@ -11,9 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
 	"github.com/jetstream-exporter/jetstream-exporter/collector/config"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/source/wire"
 )
 
@@ -59,12 +58,11 @@ func apiPrefix(cfg config.NATS) string {
 // Errors show the subject as it is written in a permission, with wildcards for the names.
 func call[T any](ctx context.Context, api jetStreamAPI, decode func(*wire.Decoder, io.Reader) (T, error), body []byte, endpoint string, names ...string) (value T, err error) {
 	subject := apiPrefix(api.session.cfg) + "." + endpoint
-	request := &nats.Msg{Subject: strings.Join(append([]string{subject}, names...), "."), Data: body}
 	patience := time.Second
-	if strings.HasSuffix(endpoint, ".LIST") {
+	if endpoint == "CONSUMER.LIST" { // these are many and costly
 		patience += leaderPatience
 	}
-	err = api.session.insist(ctx, patience, request, func(reply io.Reader) (err error) {
+	err = api.session.insist(ctx, patience, strings.Join(append([]string{subject}, names...), "."), body, func(reply io.Reader) (err error) {
 		api.decoder.Lock()
 		defer api.decoder.Unlock()
 		value, err = decode(&api.decoder.Decoder, reply)
@@ -81,6 +79,8 @@ func (api jetStreamAPI) accountInfo(ctx context.Context) (wire.AccountInfo, erro
 	switch {
 	case refusedWith(err, codeAccountNotEnabled):
 		err = errors.New("JetStream is not enabled for this user's account")
+	case refusedWith(err, codeNoLeader):
+		err = errors.New(snapshot.NoMetaLeader)
 	case refusedWith(err, codeServerNotEnabled):
 		err = errNoJetStream
 	case errors.Is(err, errNoResponders):

@@ -55,9 +55,17 @@ func newSession(ctx context.Context, conn *nats.Conn, cfg config.NATS) *session 
 	return s
 }
 
-// request sends one, and hands the reply to decode. It does not wait out the
-// timeout when the connection is lost or the subject is denied.
+// request sends one, and hands the reply to decode.
 func (s *session) request(ctx context.Context, request *nats.Msg, decode decodeFunc) error {
+	reply, err := s.exchange(ctx, request)
+	if err != nil {
+		return err
+	}
+	return decompress(reply, decode)
+}
+
+// exchange does not wait out the timeout when the connection is lost or the subject is denied.
+func (s *session) exchange(ctx context.Context, request *nats.Msg) (*nats.Msg, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(s.ctx, func() { cancel(errDisconnected) })()
@@ -73,28 +81,44 @@ func (s *session) request(ctx context.Context, request *nats.Msg, decode decodeF
 	reply, err := s.conn.RequestMsgWithContext(ctx, request)
 	switch {
 	case err == nil:
-		return decompress(reply, decode)
+		return reply, nil
 	case errors.Is(err, nats.ErrNoResponders):
-		return errNoResponders
+		return nil, errNoResponders
 	case errors.Is(err, nats.ErrConnectionClosed), errors.Is(err, nats.ErrReconnectBufExceeded), errors.Is(err, nats.ErrConnectionReconnecting):
 		select { // until the client knows too, so that another attempt waits for the next session
 		case <-s.ctx.Done():
 		case <-ctx.Done():
 		}
-		return errDisconnected
+		return nil, errDisconnected
 	}
-	return cause(cmp.Or(context.Cause(ctx), err))
+	return nil, cause(cmp.Or(context.Cause(ctx), err))
 }
 
-// insist is request for the JetStream API, which drops requests while it elects a leader.
-// It asks again whenever its patience runs out, and then waits twice as long.
-func (s *session) insist(ctx context.Context, patience time.Duration, request *nats.Msg, decode decodeFunc) error {
+// insist is request for the JetStream API, which drops or holds requests during an election. It asks
+// again whenever its patience runs out, then waits twice as long, and takes whichever reply comes first.
+func (s *session) insist(ctx context.Context, patience time.Duration, subject string, body []byte, decode decodeFunc) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	type outcome struct {
+		reply *nats.Msg
+		err   error
+	}
+	first := make(chan outcome, 1)
 	for ; ; patience *= 2 {
-		attempt, cancel := context.WithTimeout(ctx, patience)
-		err := s.request(attempt, request, decode)
-		cancel()
-		if !errors.Is(err, errTimeout) || ctx.Err() != nil {
-			return err
+		go func() {
+			reply, err := s.exchange(ctx, &nats.Msg{Subject: subject, Data: body})
+			select {
+			case first <- outcome{reply, err}:
+			default:
+			}
+		}()
+		select {
+		case got := <-first:
+			if got.err != nil {
+				return got.err
+			}
+			return decompress(got.reply, decode)
+		case <-time.After(patience):
 		}
 	}
 }
