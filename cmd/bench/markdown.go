@@ -21,7 +21,7 @@ func seconds(d time.Duration) string {
 	return sprintf("%.2f s", d.Seconds())
 }
 
-func mebibytes(n uint64) string { return sprintf("%.0f MiB", float64(n)/(1<<20)) }
+func mebibytes[N uint64 | int64](n N) string { return sprintf("%.0f MiB", float64(n)/(1<<20)) }
 
 // table is rows of cells, the headings first.
 type table [][]string
@@ -50,9 +50,9 @@ func (b *bench) markdown(r round) string {
 	}
 	load := b.loaded.Load
 	text := sprintf("## %d consumers, %s\n\nStreams: %d. Accounts: %d. Replicas: %d. nats-server %s, %d cores, %d cycles of %s. "+
-		"Server CPU is above the %s a cycle that the servers use alone.\n\n",
+		"The servers' figures are above the %s of CPU that they use alone.\n\n",
 		load.Consumers(), traffic, load.Streams, load.Accounts, load.Replicas, b.lab.Servers[0].Version, runtime.NumCPU(), b.cycles, b.cycle,
-		seconds(time.Duration(float64(r.alone.cpu)*float64(b.cycle)/float64(r.alone.length))))
+		seconds(r.alone.typical().cpu))
 
 	var measured []result
 	for _, result := range r.results {
@@ -62,23 +62,24 @@ func (b *bench) markdown(r round) string {
 			measured = append(measured, result)
 		}
 	}
-	return text + b.costs(measured, r.alone).String() + ratios(measured).String() + extras(measured).String() + latencies(measured, r.alone).String()
+	return text + costs(measured, r.alone).String() + ratios(measured, load.Consumers()).String() + extras(measured).String() + latencies(measured, r.alone).String()
 }
 
-func (b *bench) costs(results []result, alone window) table {
-	t := table{{"Exporter", "Scrape", "CPU a cycle", "Peak memory", "Server CPU a cycle", "Series", "Consumer copies"}}
+func costs(results []result, alone window) table {
+	t := table{{"Exporter", "Scrape", "CPU a cycle", "Peak memory", "Server CPU", "Server allocates", "Series", "Consumer copies"}}
 	for _, r := range results {
+		servers := r.servers.typical().above(alone.typical())
 		t = append(t, []string{
 			r.name, seconds(r.scrape), seconds(r.cpu), mebibytes(r.peak),
-			seconds(r.servers.cpuAbove(alone) / time.Duration(b.cycles)), sprintf("%d", r.series), sprintf("%d", r.consumers),
+			seconds(servers.cpu), mebibytes(servers.allocated), sprintf("%d", r.series), sprintf("%d", r.consumers),
 		})
 	}
 	return t
 }
 
-// ratios compares each column with the peer that is best in it.
-func ratios(results []result) table {
-	peers := slices.DeleteFunc(slices.Clone(results), result.ours)
+// ratios compares each column with the peer that is best in it, among those that export all the consumers.
+func ratios(results []result, consumers int) table {
+	peers := slices.DeleteFunc(slices.Clone(results), func(r result) bool { return r.ours() || r.consumers < consumers })
 	t := table{{"The better peer, divided by", "Scrape", "CPU a cycle", "Peak memory"}}
 	for _, r := range results {
 		if !r.ours() || len(peers) == 0 {

@@ -76,11 +76,7 @@ func (b *bench) measure(ctx context.Context, r *result) (err error) {
 	if err := b.warmUp(ctx, r.contender, base, process); err != nil {
 		return err
 	}
-	r.servers, err = b.watchServers(ctx, func() (err error) {
-		r.cpu, err = cpuDuring(func() error { return b.scrapeCycles(ctx, r, base) }, process.PID())
-		return err
-	})
-	if err != nil {
+	if r.cpu, err = cpuDuring(func() error { return b.scrapeCycles(ctx, r, base) }, process.PID()); err != nil {
 		return err
 	}
 	r.cpu /= time.Duration(b.cycles)
@@ -123,22 +119,25 @@ func (b *bench) scrapeCycles(ctx context.Context, r *result, base string) (err e
 		times []time.Duration
 		last  reply
 	)
-	began, cycles := time.Now(), time.Duration(b.cycles)
-	for i := range cycles {
-		if err := sleep(ctx, time.Until(began.Add(i*cycle+i*cycle/cycles))); err != nil {
+	began := time.Now()
+	r.servers, err = b.watchServers(ctx, b.cycles, func(i int) (err error) {
+		start := began.Add(time.Duration(i) * cycle)
+		if err := sleep(ctx, time.Until(start.Add(time.Duration(i)*cycle/time.Duration(b.cycles)))); err != nil {
 			return err
 		}
 		if last, err = fetch(ctx, base+"/metrics", asText); err != nil {
 			return err
 		}
 		times = append(times, last.took)
+		return sleep(ctx, time.Until(start.Add(cycle)))
+	})
+	if err != nil {
+		return err
 	}
 	slices.Sort(times)
 	r.scrape = (times[len(times)/2] + times[(len(times)-1)/2]) / 2
-	if r.series, r.consumers, err = last.count(r.consumerFamily); err != nil {
-		return err
-	}
-	return sleep(ctx, time.Until(began.Add(cycles*cycle)))
+	r.series, r.consumers, err = last.count(r.consumerFamily)
+	return err
 }
 
 func (b *bench) measureExtras(ctx context.Context, r *result, base string, pid int) error {

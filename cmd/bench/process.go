@@ -29,3 +29,15 @@ func peakMemory(pid int) (uint64, error) {
 	status, err := process.NewStatus()
 	return status.VmHWM, err
 }
+
+func cpuDuring(do func() error, pids ...int) (time.Duration, error) {
+	before, err := cpuTime(pids...)
+	if err != nil {
+		return 0, err
+	}
+	if err := do(); err != nil {
+		return 0, err
+	}
+	after, err := cpuTime(pids...)
+	return after - before, err
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -51,7 +50,7 @@ func (b *bench) round(ctx context.Context, busy bool) (r round, err error) {
 	if err := sleep(ctx, b.cycle); err != nil { // for them to finish with what came before
 		return r, err
 	}
-	if r.alone, err = b.watchServers(ctx, func() error { return sleep(ctx, time.Duration(min(b.cycles, 2))*b.cycle) }); err != nil {
+	if r.alone, err = b.watchServers(ctx, min(b.cycles, 2), func(int) error { return sleep(ctx, b.cycle) }); err != nil {
 		return r, err
 	}
 	for _, c := range b.contenders() {
@@ -62,54 +61,6 @@ func (b *bench) round(ctx context.Context, busy bool) (r round, err error) {
 	}
 	r.acksPerSecond = float64(acked.Load()) / time.Since(began).Seconds()
 	return r, ctx.Err()
-}
-
-// window is what the servers did over some time.
-type window struct {
-	length, cpu time.Duration
-	// latencies are those of publishes, sorted. There are none unless the plan asks.
-	latencies []time.Duration
-}
-
-// cpuAbove is the CPU that the servers used beyond what they use alone.
-func (w window) cpuAbove(alone window) time.Duration {
-	return w.cpu - time.Duration(float64(alone.cpu)*float64(w.length)/float64(alone.length))
-}
-
-func (b *bench) watchServers(ctx context.Context, during func() error) (w window, err error) {
-	var pids []int
-	for _, server := range b.lab.Servers {
-		pids = append(pids, server.PID())
-	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	var publisher errgroup.Group
-	if b.latency {
-		publisher.Go(func() (err error) {
-			w.latencies, err = b.loaded.TimePublishes(ctx, 5*time.Millisecond)
-			slices.Sort(w.latencies)
-			return err
-		})
-	}
-	began := time.Now()
-	cpu, err := cpuDuring(during, pids...)
-	length := time.Since(began)
-	stop()
-	err = errors.Join(err, publisher.Wait())
-	w.cpu, w.length = cpu, length
-	return w, err
-}
-
-func cpuDuring(do func() error, pids ...int) (time.Duration, error) {
-	before, err := cpuTime(pids...)
-	if err != nil {
-		return 0, err
-	}
-	if err := do(); err != nil {
-		return 0, err
-	}
-	after, err := cpuTime(pids...)
-	return after - before, err
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
