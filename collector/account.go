@@ -57,13 +57,9 @@ type tier struct {
 
 var tiers = &table[tier]{
 	area: accountArea,
-	rows: func(s *scrape) (rows []tier) {
-		for _, a := range pointers(s.Accounts) {
-			for i := range a.Tiers {
-				rows = append(rows, tier{a, &a.Tiers[i]})
-			}
-		}
-		return rows
+	rows: func(s *scrape) []tier {
+		return flatten(s.Accounts, func(a account) []snapshot.Tier { return a.Tiers },
+			func(a account, t *snapshot.Tier) tier { return tier{a, t} })
 	},
 	labels: []label[tier]{
 		{"system", func(t tier) string { return t.account.System }},

@@ -10,24 +10,13 @@ type consumer struct {
 	*report.Consumer
 }
 
-func consumerRows(s *scrape) []consumer {
-	total := 0
-	for i := range s.Streams {
-		total += len(s.Streams[i].Consumers)
-	}
-	rows := make([]consumer, 0, total)
-	for _, stream := range pointers(s.Streams) {
-		for i := range stream.Consumers {
-			rows = append(rows, consumer{stream, &stream.Consumers[i]})
-		}
-	}
-	return rows
-}
-
 var consumers = &table[consumer]{
 	area:   "Consumers",
 	capped: true,
-	rows:   consumerRows,
+	rows: func(s *scrape) []consumer {
+		return flatten(s.Streams, func(s stream) []report.Consumer { return s.Consumers },
+			func(s stream, c *report.Consumer) consumer { return consumer{s, c} })
+	},
 	labels: streamLabels(func(c consumer) stream { return c.stream },
 		label[consumer]{"consumer", func(c consumer) string { return c.Name }}),
 	metadata: func(c consumer) []config.Label { return metadataLabels(c.Treatment) },

@@ -134,3 +134,19 @@ func pointers[T any](items []T) []*T {
 	}
 	return rows
 }
+
+// flatten makes a row of each part of each owner, again without copying.
+func flatten[Owner, Part, Row any](owners []Owner, parts func(*Owner) []Part, row func(*Owner, *Part) Row) []Row {
+	total := 0
+	for i := range owners {
+		total += len(parts(&owners[i]))
+	}
+	rows := make([]Row, 0, total)
+	for i := range owners {
+		own := parts(&owners[i])
+		for j := range own {
+			rows = append(rows, row(&owners[i], &own[j]))
+		}
+	}
+	return rows
+}

@@ -13,13 +13,9 @@ type link struct {
 var links = &table[link]{
 	area:   "Mirrors and sources",
 	capped: true,
-	rows: func(s *scrape) (rows []link) {
-		for _, stream := range pointers(s.Streams) {
-			for i := range stream.Links {
-				rows = append(rows, link{stream, &stream.Links[i]})
-			}
-		}
-		return rows
+	rows: func(s *scrape) []link {
+		return flatten(s.Streams, func(s stream) []snapshot.Link { return s.Links },
+			func(s stream, l *snapshot.Link) link { return link{s, l} })
 	},
 	labels: streamLabels(func(l link) stream { return l.stream },
 		label[link]{"kind", func(l link) string { return choose(l.Mirror, "mirror", "source") }},

@@ -39,13 +39,9 @@ func replicaDrift(r replica) value {
 var replicas = &table[replica]{
 	area:   "Replicas",
 	capped: true,
-	rows: func(s *scrape) (rows []replica) {
-		for _, stream := range pointers(s.Streams) {
-			for i := range stream.Replicas {
-				rows = append(rows, replica{stream, &stream.Replicas[i]})
-			}
-		}
-		return rows
+	rows: func(s *scrape) []replica {
+		return flatten(s.Streams, func(s stream) []report.Replica { return s.Replicas },
+			func(s stream, r *report.Replica) replica { return replica{s, r} })
 	},
 	labels: streamLabels(func(r replica) stream { return r.stream },
 		label[replica]{"server", func(r replica) string { return r.Server }}),
