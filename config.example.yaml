@@ -53,8 +53,8 @@ exclude:
 # A consumer that has no value of its own takes its stream's.
 labels:
   - team
-  - key: example.com/service
-    label: service
+  - key: example.com/owner
+    label: owner
 
 # Thresholds and changes to checks. A later item wins over an earlier one,
 # and an object's own metadata wins over all of them.

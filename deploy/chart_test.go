@@ -68,7 +68,7 @@ serviceMonitor: {enabled: true}
 nats: {urls: ["nats://%s"], system: %q}
 secrets: [nats-sys]
 extraArgs: [--nats.user=%s, --nats.password-file=/etc/secrets/nats-sys/password]
-config: {poll_interval: 250ms, metrics: {max_series: 20000000}}
+config: {poll_interval: 250ms, stores: off, overrides: [{thresholds: {pending: off}}], metrics: {max_series: 20000000}}
 `, lab.Servers[0].ClientAddr, system, natslab.SystemUser.Name))
 	secrets := map[string]map[string]string{
 		"nats-sys":                         {"password": natslab.SystemUser.Password},

@@ -177,6 +177,9 @@ func parseBool(s string) (bool, error) {
 	return false, errors.New("expected true or false")
 }
 
+// isOff also takes false, which is what Helm and other tools of YAML 1.1 make of an unquoted off.
+func isOff(s string) bool { return strings.EqualFold(s, "off") || strings.EqualFold(s, "false") }
+
 func parseCount(s string) (uint64, error) {
 	n, err := strconv.ParseUint(strings.ReplaceAll(s, "_", ""), 10, 63)
 	if err != nil {

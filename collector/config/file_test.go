@@ -144,6 +144,14 @@ func TestEmptyFilesAndSections(t *testing.T) {
 	}
 }
 
+func TestOffAsHelmRewritesIt(t *testing.T) {
+	c := mustDecode(t, "stores: false\noverrides: [{thresholds: {pending: 5}}, {thresholds: {pending: false}, checks: {no_leader: false}}]")
+	got := c.Objects.Treat(object("s/A/S/C"))
+	if !reflect.DeepEqual(c.Stores, Stores{}) || got.Thresholds != nil || len(got.Checks.Off) != 1 {
+		t.Errorf("got %+v, %+v", c.Stores, got)
+	}
+}
+
 const natsSource = "sources:\n  - nats:\n      url: nats://a\n      "
 
 var badFiles = []struct{ content, want string }{

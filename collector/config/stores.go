@@ -10,10 +10,10 @@ import (
 // parseStores reads entries of the form auto, off or [SERVER=]PATH.
 func parseStores(entries []string) (stores Stores, err error) {
 	for _, entry := range entries {
-		switch entry {
-		case "auto":
+		switch {
+		case entry == "auto":
 			stores.Auto = true
-		case "off":
+		case isOff(entry):
 			if len(entries) > 1 {
 				return Stores{}, errors.New("off cannot be combined with other entries")
 			}

@@ -70,7 +70,7 @@ func (t Threshold) BreachedBy(value float64) bool {
 const noLimit = -1
 
 func (f ThresholdFigure) parseLimit(s string) (float64, error) {
-	if s == "off" {
+	if isOff(s) {
 		return noLimit, nil
 	}
 	if f.IsTime() {
