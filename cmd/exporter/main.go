@@ -4,9 +4,12 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -45,6 +48,10 @@ func run(ctx context.Context, args []string) (exitCode int, err error) {
 	file := validate.Arg("file", "The file to validate.").Required().String()
 
 	command, err := app.Parse(args)
+	if err != nil && holdsURL(err.Error()) || slices.ContainsFunc(*saved, holdsURL) {
+		// Any other message would quote the URL, password and all.
+		return exitUnknown, errors.New("a URL needs a flag: put --nats.monitor-url or --nats.url before each")
+	}
 	if err != nil {
 		return exitUnknown, fmt.Errorf("%w; try --help", err)
 	}
@@ -61,3 +68,5 @@ func run(ctx context.Context, args []string) (exitCode int, err error) {
 	}
 	return 0, nil
 }
+
+func holdsURL(s string) bool { return strings.Contains(s, "://") }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -46,7 +47,7 @@ func (f serviceFlags) serve(ctx context.Context, flags *config.Flags, logger log
 		return err
 	}
 	if err := toolkit.Validate(*f.web.WebConfigFile); err != nil {
-		return err
+		return fmt.Errorf("--web.config.file: %w", err)
 	}
 	_ = level.Info(logger).Log("msg", "Starting jetstream-exporter", "version", version.Version)
 	stateDir := *f.stateDir

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync"
@@ -37,13 +38,21 @@ func TestReloadsAmongScrapes(t *testing.T) {
 			t.Errorf("exit %d: %v", code, err)
 		}
 	})
-	labtest.Must(t, natslab.Eventually(natslab.Patience, func() error { _, err := natslab.Fetch("http://" + addr + "/-/ready"); return err }))
+	showsStream := func(path string) error {
+		body, err := natslab.Fetch("http://" + addr + path)
+		if err == nil && !strings.Contains(body, "ORDERS") {
+			err = fmt.Errorf("%s lacks the stream", path)
+		}
+		return err
+	}
+	// On a slow machine the exporter is ready before any server has answered.
+	labtest.Must(t, natslab.Eventually(natslab.Patience, func() error { return showsStream("/metrics") }))
 
 	for _, path := range []string{"/metrics", "/", "/report.json"} {
 		users.Go(func() {
 			for range 100 {
-				if body, err := natslab.Fetch("http://" + addr + path); err != nil || !strings.Contains(body, "ORDERS") {
-					t.Errorf("%s lacks the stream: %v", path, err)
+				if err := showsStream(path); err != nil {
+					t.Error(err)
 					return
 				}
 			}

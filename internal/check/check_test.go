@@ -11,6 +11,7 @@ import (
 	"github.com/jetstream-exporter/jetstream-exporter/collector/config"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/invariant"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/report"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 	"github.com/jetstream-exporter/jetstream-exporter/internal/status"
 	"github.com/jetstream-exporter/jetstream-exporter/internal/status/statustest"
 )
@@ -38,6 +39,11 @@ func suspected(id invariant.ID) trouble {
 func TestExitCodes(t *testing.T) {
 	down := func(r *report.Report) { r.Servers[0].Error = "connection refused" }
 	downForAShard := func(r *report.Report) { r.Servers, r.Polls[0].Error = nil, "timed out" }
+	consumersFail := func(r *report.Report) { r.Polls[0].Error = "timed out" }
+	retiredFails := func(r *report.Report) { r.Polls = append(r.Polls, report.Poll{Target: "old:8222", Error: "timed out"}) }
+	unhealthy := func(r *report.Report) {
+		r.Servers[0].Snapshot.Health = snapshot.Health{State: snapshot.HealthFailing, Error: "no meta leader"}
+	}
 	readOnly := func(r *report.Report) { r.Stores[0].Errors = map[report.StoreReason]string{report.ReadOnly: "EROFS"} }
 	blind := func(r *report.Report) { r.Stores[0].Probed, r.Stores[0].BlindSpot = false, "too far" }
 	unknown := func(r *report.Report) { r.Tallies[0].Objects[invariant.Unknown] = 1200 }
@@ -53,18 +59,22 @@ func TestExitCodes(t *testing.T) {
 		troubles []trouble
 	}{
 		{0, "HEALTHY: No loss found\nLooked once at 1 stream and 1 consumer in 1 account.\n", nil},
+		{0, "HEALTHY", []trouble{retiredFails}},
 		{0, "No store probe for n1: too far", []trouble{blind}},
 		{0, "A loss-class check is switched off for 1 object", []trouble{unguarded}},
 		{0, "consumer_ahead       1,200 objects", []trouble{unknown}},
 		{0, "Cannot be confirmed in one look", []trouble{suspected("consumer_stalled")}},
 		{1, "WARNING: a suspected loss, which one look cannot confirm", []trouble{suspected("consumer_ahead")}},
 		{1, "WARNING  stream ORDERS (account APP, system main)", []trouble{found("no_leader")}},
+		{1, "WARNING: 1 unhealthy server", []trouble{unhealthy, suspected("consumer_ahead")}},
+		{1, "n1: no meta leader", []trouble{unhealthy}},
 		{1, "bytes_high 30,000, limit 1,000", []trouble{breach}},
 		{2, "37,554,699", []trouble{found("consumer_ahead")}},
 		{2, "18,446,744,073,709,551,615 -> 300", []trouble{found("consumer_ahead"), down}},
 		{2, "read_only: EROFS", []trouble{readOnly, down}},
 		{3, "n1: connection refused", []trouble{down, found("no_leader"), suspected("consumer_ahead")}},
 		{3, "n1:8222: timed out", []trouble{downForAShard}},
+		{3, "n1: its consumers: timed out", []trouble{consumersFail}},
 		{3, "Nothing has been read", []trouble{func(r *report.Report) { *r = report.Report{} }}},
 	} {
 		r := statustest.Healthy("", 1)

@@ -45,6 +45,7 @@ func TestTheCommand(t *testing.T) {
 	wantRun(t, 0, "HEALTHY", "--nats.monitor-url="+monitor)
 	saved := labtest.Fetch(t, monitor+"/jsz?consumers=true&config=true&limit=250000")
 	wantRun(t, 0, "a saved reply says nothing of the disk", save(t, saved))
+	wantRun(t, 3, "lists none of the server's consumers", save(t, labtest.Fetch(t, monitor+"/jsz?streams=true")))
 
 	// The stream's last sequence and the consumer's position are those of numaflow issue 1883.
 	consumerAt := func(sequence string) string {

@@ -47,7 +47,7 @@ func list[T any](p *printer, heading string, items []T, total int, format func(T
 func formatText(s *status.Summary) string {
 	p := &printer{}
 	headline := s.Headline()
-	if s.Status == status.Warning && len(s.Findings)+len(s.Breaches) == 0 {
+	if s.Status == status.Warning && len(s.Findings)+len(s.Breaches)+len(s.Unhealthy()) == 0 {
 		headline = "a suspected loss, which one look cannot confirm"
 	}
 	p.line("%s: %s", strings.ToUpper(string(s.Status)), headline)
@@ -64,6 +64,8 @@ func formatText(s *status.Summary) string {
 
 	down := s.Down()
 	list(p, "Could not be read:", down, len(down), func(server status.Server) string { return server.Name + ": " + server.Error })
+	unhealthy := s.Unhealthy()
+	list(p, "Failing /healthz:", unhealthy, len(unhealthy), func(server status.Server) string { return server.Name + ": " + server.Health })
 	list(p, "Breached thresholds:", s.Breaches, s.Totals.Breaches, func(b status.Breach) string {
 		return fmt.Sprintf("%s: %s %s", name(b.Place, b.Consumer), b.Threshold, b.Figures())
 	})

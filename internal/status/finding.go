@@ -47,16 +47,13 @@ type Figure struct {
 }
 
 func findingOf(f *report.Finding) Finding {
-	finding := Finding{
-		Invariant: f.Invariant, Place: Place{f.System, f.Account, f.Stream}, Consumer: f.Consumer, Server: f.Server,
+	inv := invariant.Lookup(f.Invariant)
+	return Finding{
+		Invariant: f.Invariant, Alert: inv.Alert, Loss: inv.Loss, Place: Place{f.System, f.Account, f.Stream}, Consumer: f.Consumer, Server: f.Server,
 		Labels: labelMap(f.Labels), Summary: f.Evidence.Summary, Size: f.Evidence.Size, ReadOn: f.Evidence.Server,
 		Figures: convert(f.Evidence.Figures, func(f *invariant.Figure) Figure { return Figure{f.Name, f.Before, f.After} }),
 		Since:   f.Since.UTC(), Until: f.Until.UTC(),
 	}
-	if inv := invariant.Lookup(f.Invariant); inv != nil {
-		finding.Alert, finding.Loss = inv.Alert, inv.Loss
-	}
-	return finding
 }
 
 func labelMap(labels []config.Label) map[string]string {

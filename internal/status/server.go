@@ -31,6 +31,11 @@ type Server struct {
 	Restarts    uint64 `json:"restarts"`
 }
 
+const healthOK = "ok"
+
+// Unhealthy reports whether the server complains when asked for /healthz.
+func (s Server) Unhealthy() bool { return s.Health != "" && s.Health != healthOK }
+
 // Store is one server's JetStream store.
 type Store struct {
 	System string `json:"system"`
@@ -74,7 +79,7 @@ func serverOf(s *report.Server) Server {
 	if seen := s.Snapshot; seen != nil {
 		server.Version, server.Started, server.AccountView = seen.Server.Version, timeOf(seen.Server.Start), seen.AccountView
 		if server.Health = seen.Health.Error; seen.Health.State == snapshot.HealthOK {
-			server.Health = "ok"
+			server.Health = healthOK
 		}
 	}
 	return server
@@ -105,14 +110,25 @@ func timeOf(t snapshot.Time) time.Time {
 	return time.Unix(0, int64(t)).UTC()
 }
 
-// Down lists the servers that cannot be read. A shard that reports no servers has its failing polls stand in.
+// Down lists the servers that cannot be read, or whose consumers cannot.
+// A shard that reports no servers has its polls stand in.
 func (s *Summary) Down() []Server {
-	servers := s.Servers
-	if len(servers) == 0 {
-		servers = convert(s.Polls, func(p *Poll) Server { return Server{Name: p.Target, Address: p.Target, Error: p.Error} })
+	servers := slices.Clone(s.Servers)
+	for _, poll := range s.Polls {
+		if len(s.Servers) == 0 {
+			servers = append(servers, Server{Name: poll.Target, Address: poll.Target, Error: poll.Error})
+		} else if poll.Error != "" {
+			// A server that is up has answered for its streams.
+			if i := slices.IndexFunc(servers, func(server Server) bool { return server.Address == poll.Target && server.Error == "" }); i >= 0 {
+				servers[i].Error = "its consumers: " + poll.Error
+			}
+		}
 	}
 	return filter(servers, func(server Server) bool { return server.Error != "" })
 }
+
+// Unhealthy lists the servers that fail their own health check.
+func (s *Summary) Unhealthy() []Server { return filter(s.Servers, Server.Unhealthy) }
 
 // FailingStores lists the stores that have an error.
 func (s *Summary) FailingStores() []Store {

@@ -18,8 +18,8 @@ type Level string
 const (
 	Critical   Level = "critical"   // a loss-class finding or a store error
 	Starting   Level = "starting"   // nothing has been read yet
-	Unreadable Level = "unreadable" // a server is down
-	Warning    Level = "warning"    // another finding or a breached threshold
+	Unreadable Level = "unreadable" // a server, or its consumers, cannot be read
+	Warning    Level = "warning"    // another finding, a breached threshold or a failed health check
 	Healthy    Level = "healthy"
 )
 
@@ -105,7 +105,7 @@ func (s *Summary) level() Level {
 		return Starting
 	case len(s.Down()) > 0:
 		return Unreadable
-	case len(s.Findings) > 0 || len(s.Breaches) > 0:
+	case len(s.Findings) > 0 || len(s.Breaches) > 0 || len(s.Unhealthy()) > 0:
 		return Warning
 	}
 	return Healthy

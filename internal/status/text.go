@@ -90,6 +90,7 @@ func (s *Summary) Headline() string {
 	add(len(lost), "stream", " with lost or skipped messages")
 	add(len(s.FailingStores()), "failing store", "")
 	add(len(s.Down()), "server", " that cannot be read")
+	add(len(s.Unhealthy()), "unhealthy server", "")
 	add(others, "warning", "")
 	add(s.Totals.Breaches, "breached threshold", "")
 	switch {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/jetstream-exporter/jetstream-exporter/collector/config"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/report"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 	"github.com/jetstream-exporter/jetstream-exporter/internal/status/statustest"
 )
 
@@ -52,6 +53,14 @@ func TestVerdicts(t *testing.T) {
 	wantPage(t, r, "/", 200, "No store error found", "1 store and no streams")
 	r.Time = r.Time.Add(-time.Hour)
 	wantPage(t, r, "/", 200, "verdict warning", "This report is old")
+}
+
+func TestAServerThatAnswersMayStillBeInTrouble(t *testing.T) {
+	r := statustest.Healthy("", 1)
+	r.Servers[0].Snapshot.Health = snapshot.Health{State: snapshot.HealthFailing, Error: "no meta leader"}
+	wantPage(t, r, "/", 200, "verdict warning", "1 unhealthy server", "no meta leader", "runbooks/JetStreamServerUnhealthy")
+	r.Polls[0].Error = "timed out"
+	wantPage(t, r, "/", 200, "verdict unreadable", "its consumers: timed out")
 }
 
 func TestTheWorstComesFirst(t *testing.T) {

@@ -49,6 +49,9 @@ func TestFromALossToItsRunbookByKeyboard(t *testing.T) {
 	labtest.Must(t, err)
 	exporter, b := watch(t, scene), openBrowser(t)
 	exporter.WaitValue(patience, "nats_jetstream_stream_last_sequence", harness.Labels{"stream": fault.Stream}, 1000)
+	for _, server := range scene.Lab.Servers {
+		exporter.WaitValue(patience, "nats_jetstream_server_healthy", harness.Labels{"server": server.Name}, 1)
+	}
 	b.follow(chromedp.Navigate(exporter.URL("/")))
 	b.wantText(".verdict", "No loss found")
 	b.look("healthy")
