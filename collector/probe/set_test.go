@@ -24,7 +24,8 @@ type bench struct {
 
 func newBench(t *testing.T) *bench {
 	b := &bench{t: t, root: t.TempDir()}
-	b.cfg = config.Config{PollInterval: time.Millisecond, Timeout: 10 * time.Second, Stores: config.Stores{Auto: true}}
+	// With no poll interval, a probe is always due.
+	b.cfg = config.Config{Timeout: time.Hour, Stores: config.Stores{Auto: true}}
 	b.site = Site{System: "east", Server: "n1", Local: true, Snapshot: &snapshot.Snapshot{
 		JetStream: snapshot.JetStream{StoreDir: filepath.Join(b.root, "jetstream")},
 		Accounts:  []snapshot.Account{{ID: "APP", Streams: []snapshot.Stream{{Name: "ORDERS", Config: &snapshot.StreamConfig{}}}}},
@@ -33,14 +34,13 @@ func newBench(t *testing.T) *bench {
 	return b
 }
 
-// finish waits for the probes under way, which would write into a folder that is being removed.
-func (b *bench) finish() {
-	for _, probed := range b.set.stores {
-		if probed.running != nil {
-			<-probed.running
-			probed.running = nil
-		}
+// round reads the server, collects the probes that have ended, begins the next, and returns the last store.
+func (b *bench) round() report.Store {
+	if b.site.Snapshot != nil {
+		b.site.Snapshot.Began = time.Now()
 	}
+	stores := b.set.Probe(&b.cfg, []Site{b.site})
+	return stores[len(stores)-1]
 }
 
 func (b *bench) must(err error) {
@@ -54,37 +54,28 @@ func (b *bench) explicit(server, path string) {
 	b.cfg.Stores = config.Stores{Paths: []config.StorePath{{Server: server, Path: path}}}
 }
 
-// expect probes until the last store is as described, by a probe that began after the call.
-func (b *bench) expect(probed bool, reason report.StoreReason) report.Store {
+// expect checks the last store after three rounds: to begin a probe, to collect it, and to read the server since.
+// It waits for each probe, so none is under way when it returns.
+func (b *bench) expect(probed bool, reason report.StoreReason) (store report.Store) {
 	b.t.Helper()
-	var store report.Store
-	for start := time.Now(); time.Since(start) < 10*time.Second; time.Sleep(5 * time.Millisecond) {
-		if b.site.Snapshot != nil {
-			b.site.Snapshot.Began = time.Now()
-		}
-		stores := b.set.Probe(&b.cfg, []Site{b.site})
-		store = stores[len(stores)-1]
-		_, found := store.Errors[reason]
-		if store.Probed == probed && (found || reason == "" && len(store.Errors) == 0) && time.Since(start) > 3*retryAfter {
-			if reason != report.Hung {
-				b.finish()
-			}
-			return store
+	for range 3 {
+		store = b.round()
+		for _, s := range b.set.stores {
+			s.running <- <-s.running
 		}
 	}
-	b.t.Fatalf("want probed %v with error %q, got %+v", probed, reason, store)
+	if _, found := store.Errors[reason]; store.Probed != probed || !found && (reason != "" || len(store.Errors) > 0) {
+		b.t.Fatalf("want probed %v with error %q, got %+v", probed, reason, store)
+	}
 	return store
 }
 
-// obstruct puts a folder where the probe's file goes, which fails a write even for root.
-func (b *bench) obstruct() string {
-	path := filepath.Join(b.root, fmt.Sprint(".jetstream-exporter-probe-", os.Getuid()))
-	for os.Mkdir(path, 0o700) != nil { // a probe's own file may be there just now
-		time.Sleep(time.Millisecond)
-	}
-	b.must(os.WriteFile(filepath.Join(path, "x"), nil, 0o600))
-	return path
+func (b *bench) probeFile() string {
+	return filepath.Join(b.root, fmt.Sprint(".jetstream-exporter-probe-", os.Getuid()))
 }
+
+// obstruct puts a folder where the probe's file goes, which fails a write even for root.
+func (b *bench) obstruct() { b.must(os.Mkdir(b.probeFile(), 0o700)) }
 
 func TestAFailureShowsAndClears(t *testing.T) {
 	t.Parallel()
@@ -92,11 +83,11 @@ func TestAFailureShowsAndClears(t *testing.T) {
 	if store := b.expect(true, ""); store.Path != b.root || store.Size == 0 {
 		t.Errorf("got %+v", store)
 	}
-	obstacle := b.obstruct()
+	b.obstruct()
 	b.expect(true, report.IOError)
 	b.site.Snapshot = nil // the disk may be why the server stopped answering
 	b.expect(true, report.IOError)
-	b.must(os.RemoveAll(obstacle))
+	b.must(os.Remove(b.probeFile()))
 	b.expect(true, "")
 }
 
@@ -162,20 +153,19 @@ func TestAWriteThatBlocksIsHungAndPilesNothingUp(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
 	b.explicit("", b.root)
-	b.cfg.Timeout = 100 * time.Millisecond
+	b.cfg.Timeout = time.Nanosecond
 	// Opening a pipe for writing blocks until it has a reader.
-	pipe := filepath.Join(b.root, fmt.Sprint(".jetstream-exporter-probe-", os.Getuid()))
-	b.must(syscall.Mkfifo(pipe, 0o600))
-	b.expect(true, report.Hung)
-	for _, probed := range b.set.stores {
-		if time.Since(probed.began) < 3*retryAfter {
-			t.Error("a second probe began beside the one that hangs")
-		}
+	b.must(syscall.Mkfifo(b.probeFile(), 0o600))
+	b.round()
+	probed := b.set.stores[storeKey{b.root, true}]
+	first := probed.running
+	if store := b.round(); store.Errors[report.Hung] == "" || probed.running != first {
+		t.Errorf("want the first probe to hang, and no second beside it; got %+v", store)
 	}
-	reader, err := os.Open(pipe)
+	reader, err := os.Open(b.probeFile())
 	b.must(err)
 	defer func() { b.must(reader.Close()) }()
-	b.cfg.Timeout = 10 * time.Second
+	b.cfg.Timeout = time.Hour
 	b.expect(true, "")
 }
 
