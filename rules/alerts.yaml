@@ -656,9 +656,17 @@ groups:
             {{ humanizePercentage $value }} full, and discards new messages when full.
           runbook_url: http://{{ $labels.instance }}/runbooks/JetStreamStreamNearlyFull
 
-      # A small max_consumers is meant to be reached.
+      # The limit is the stream's, else the account's, else the server's default. A stream past that default
+      # has an account limit that the source cannot see. A small limit is meant to be reached.
       - alert: JetStreamStreamNearConsumerLimit
-        expr: nats_jetstream_stream_consumer_usage_ratio > 0.9 and nats_jetstream_stream_consumers > 50
+        expr: |-
+          (
+            nats_jetstream_stream_consumer_usage_ratio
+            or nats_jetstream_stream_consumers / on (system, account) group_left ()
+              max by (system, account) (nats_jetstream_account_max_consumers)
+            or nats_jetstream_stream_consumers / on (system) group_left ()
+              min by (system) (nats_jetstream_server_default_max_consumers) <= 1
+          ) > 0.9 and nats_jetstream_stream_consumers > 50
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -682,10 +690,12 @@ groups:
       # Every source shows who leads, but only some hear of elections. A rolling restart of five servers stays below this.
       - alert: JetStreamLeaderChurn
         expr: |-
-          sum without (server) (count_over_time((
-            (nats_jetstream_stream_leader_info unless nats_jetstream_stream_leader_info offset 1m)
-            or (nats_jetstream_meta_leader_info unless nats_jetstream_meta_leader_info offset 1m)
-          )[30m:1m])) >= 8
+          count_over_time((
+            count without (server) (
+              nats_jetstream_stream_leader_info or nats_jetstream_stream_leader_info offset 1m
+              or nats_jetstream_meta_leader_info or nats_jetstream_meta_leader_info offset 1m
+            ) > 1
+          )[30m:1m]) >= 8
         labels: {severity: warning}
         annotations:
           summary: Leaders keep changing.
@@ -771,10 +781,11 @@ groups:
             {{ printf "%.0f" $value }} redelivered messages are unacknowledged.
           runbook_url: http://{{ $labels.instance }}/runbooks/JetStreamRedeliveries
 
-      # The counter appears with its first event, which increase() cannot see.
+      # The counter appears with its first event, which increase() cannot see. A missed scrape does not make it new.
       - alert: JetStreamMaxDeliveries
         expr: |-
-          (nats_jetstream_consumer_max_deliveries_total unless nats_jetstream_consumer_max_deliveries_total offset 15m)
+          nats_jetstream_consumer_max_deliveries_total
+          unless last_over_time(nats_jetstream_consumer_max_deliveries_total[5m] offset 15m)
           or round(increase(nats_jetstream_consumer_max_deliveries_total[15m])) > 0
         labels: {severity: warning}
         annotations:

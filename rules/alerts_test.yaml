@@ -491,6 +491,25 @@ tests:
       - {expr: *firing, eval_time: 21m}
       - {expr: *firing, eval_time: 22m, exp_samples: [{value: 1, labels: '{alertname="JetStreamStreamNearConsumerLimit", severity="warning", stream="S"}'}]}
 
+  - name: A stream without max_consumers has its account's limit, or else the server's
+    interval: 1m
+    input_series:
+      - {series: 'nats_jetstream_server_default_max_consumers{system="prod", server="n1"}', values: 1000x11}
+      - {series: 'nats_jetstream_server_default_max_consumers{system="prod", server="n2"}', values: 1000x11}
+      - {series: 'nats_jetstream_account_max_consumers{system="prod", account="B"}', values: 5000x11}
+      - {series: 'nats_jetstream_stream_consumers{system="prod", account="A", stream="near"}', values: 950x11}
+      - {series: 'nats_jetstream_stream_consumers{system="prod", account="A", stream="past"}', values: 2000x11}
+      - {series: 'nats_jetstream_stream_consumers{system="prod", account="A", stream="own"}', values: 950x11}
+      - {series: 'nats_jetstream_stream_consumer_usage_ratio{system="prod", account="A", stream="own"}', values: 0.1x11}
+      - {series: 'nats_jetstream_stream_consumers{system="prod", account="B", stream="roomy"}', values: 950x11}
+      - {series: 'nats_jetstream_stream_consumers{system="prod", account="B", stream="near"}', values: 4900x11}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 11m
+        exp_samples:
+          - {value: 1, labels: '{alertname="JetStreamStreamNearConsumerLimit", severity="warning", system="prod", account="A", stream="near"}'}
+          - {value: 1, labels: '{alertname="JetStreamStreamNearConsumerLimit", severity="warning", system="prod", account="B", stream="near"}'}
+
   - name: JetStreamMemoryStreamUnbounded
     interval: 1m
     input_series:
@@ -570,6 +589,14 @@ tests:
       - {expr: *firing, eval_time: 5m, exp_samples: [{value: 1, labels: '{alertname="JetStreamMaxDeliveries", severity="warning", stream="S", consumer="C"}'}]}
       - {expr: *firing, eval_time: 34m}
       - {expr: *firing, eval_time: 35m, exp_samples: [{value: 1, labels: '{alertname="JetStreamMaxDeliveries", severity="warning", stream="S", consumer="C"}'}]}
+
+  - name: Missed scrapes are neither elections nor new failures
+    interval: 1m
+    input_series:
+      - {series: 'nats_jetstream_stream_leader_info{stream="S", server="n1"}', values: 1x19 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1x9}
+      - {series: 'nats_jetstream_consumer_max_deliveries_total{stream="S", consumer="C"}', values: 7x19 stale 7x24}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 35m}
 
   - name: JetStreamAckWindowTooLarge
     interval: 1m
