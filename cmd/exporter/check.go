@@ -21,7 +21,7 @@ func checkOnce(ctx context.Context, flags *config.Flags, files []string, asJSON 
 	}
 	var found *report.Report
 	if len(files) > 0 {
-		found, err = judgeFiles(cfg, files)
+		found, err = poll.JudgeFiles(cfg, files)
 	} else {
 		found, err = poll.New(cfg, "", log.NewNopLogger()).Look(ctx), ctx.Err()
 	}
@@ -29,20 +29,6 @@ func checkOnce(ctx context.Context, flags *config.Flags, files []string, asJSON 
 		return exitUnknown, err
 	}
 	return check.Write(os.Stdout, found, asJSON)
-}
-
-// judgeFiles refuses a reply that was saved without its consumers, which would pass whatever their state.
-func judgeFiles(cfg *config.Config, files []string) (*report.Report, error) {
-	found, err := poll.JudgeFiles(cfg, files)
-	if err != nil {
-		return nil, err
-	}
-	for _, server := range found.Servers {
-		if server.Up() && !server.Snapshot.Query.Consumers {
-			return nil, fmt.Errorf("%s: the saved reply lists none of the server's consumers: save /jsz?consumers=true&config=true&limit=250000", server.Address)
-		}
-	}
-	return found, nil
 }
 
 func checkConfig(path string) error {

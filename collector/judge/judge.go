@@ -57,6 +57,8 @@ type Outcome struct {
 	New []report.Finding
 	// Wants says what should be read ahead of schedule.
 	Wants map[ledger.Route]Want
+	// Retired are the targets that do not answer and are not missed.
+	Retired []ledger.Route
 }
 
 // Want is what the judge needs from one target in order to settle a doubt.

@@ -86,7 +86,7 @@ func (j *Judge) fillReport(strangers []stranger) {
 	}
 	slices.SortFunc(out.Systems, func(a, b report.System) int { return cmp.Compare(a.Name, b.Name) })
 	for _, s := range j.servers {
-		if s.latest() != nil || !slices.Contains(j.Config.Retired, s.Name) && !j.unconfigured(s) {
+		if s.latest() != nil || !j.retiredByConfig(s) && !j.unconfigured(s) {
 			out.Servers = append(out.Servers, s.report())
 		}
 	}

@@ -39,7 +39,13 @@ func (j *Judge) identifyServers() (strangers []stranger) {
 		}
 	}
 	for i := range j.Readings {
-		if reading := &j.Readings[i]; reading.Latest == nil && !j.blame(reading) && !slices.Contains(j.Config.Retired, reading.Address) {
+		reading := &j.Readings[i]
+		if reading.Latest != nil {
+			continue
+		}
+		if known := j.blame(reading); j.retiredTarget(reading.Route) {
+			j.outcome.Retired = append(j.outcome.Retired, reading.Route)
+		} else if !known {
 			strangers = append(strangers, stranger{Address: reading.Address, System: reading.System, Error: reading.Error})
 		}
 	}
@@ -135,24 +141,6 @@ func (j *Judge) followRun(s *server) {
 		s.unwatchedUntil = snap.Server.Now
 	}
 	s.answered = snap.Ended
-}
-
-// retired reports whether a server that does not answer is no longer missed.
-func (j *Judge) retired(s *server) bool {
-	switch {
-	case s.latest() != nil:
-		return false
-	case j.unconfigured(s):
-		// It may turn up under a new address, and its history should still be there.
-		return j.Now.Sub(later(s.answered, j.started)) > 3*j.Config.Timeout
-	case slices.ContainsFunc(s.Routes, j.listed):
-		return false
-	case slices.Contains(j.Config.Retired, s.Name):
-		return true
-	case s.system != nil && s.Clustered && !s.AccountView && s.system.removed(s.Name):
-		return true
-	}
-	return j.Now.Sub(later(s.answered, j.started)) > j.Config.RetireAfter
 }
 
 func (j *Judge) saveServers() {

@@ -158,16 +158,18 @@ func (f *feed) readings(now time.Time) []judge.Reading {
 	return readings
 }
 
-func (f *feed) polls(cfg *config.Config) []report.Poll {
+func (f *feed) polls(cfg *config.Config, retired []ledger.Route) (polls []report.Poll) {
 	if len(f.targets) == 0 {
 		return []report.Poll{{Target: f.source.Name(), Error: cmp.Or(f.err, noAnswerYet), Errors: f.errors}}
 	}
-	polls := make([]report.Poll, len(f.targets))
-	for i, t := range f.targets {
-		polls[i] = report.Poll{
+	for _, t := range f.targets {
+		if slices.Contains(retired, f.route(t)) {
+			continue
+		}
+		polls = append(polls, report.Poll{
 			Target: t.source.Address(), Error: t.err, Errors: t.errors,
 			Streams: t.streamReads.report(cfg.StreamInterval()), Consumers: t.consumerReads.report(cfg.PollInterval),
-		}
+		})
 	}
 	return polls
 }

@@ -9,6 +9,9 @@ import (
 const (
 	// restShare makes a server's time between reads of one kind at least this many times what one takes.
 	restShare = 4
+	// largeRestShare is that for the reads of streams where there are more than manyStreams.
+	// A small server's reads take what the network does, which is no reason to ask less.
+	largeRestShare, manyStreams = 10, 1000
 	// lateAfter is the least time after which a read is overdue.
 	lateAfter = time.Second
 )
@@ -18,6 +21,9 @@ type pace struct {
 	began, ended time.Time
 	// took are the durations of the last two reads.
 	took [2]time.Duration
+	// large is set for the streams of a server that has many. waited is set if
+	// the last read took its time waiting for a leader, which costs the server nothing.
+	large, waited bool
 
 	total     uint64
 	succeeded time.Time
@@ -33,10 +39,23 @@ func (p *pace) end(ok bool) {
 }
 
 // cost is what a read takes. One slow reply, as after a pause of the server, is no reason to slow down.
-func (p *pace) cost() time.Duration { return min(p.took[0], p.took[1]) }
+func (p *pace) cost() time.Duration {
+	if p.waited {
+		return 0
+	}
+	return min(p.took[0], p.took[1])
+}
+
+// rest is the least time from the start of one regular read to the next.
+func (p *pace) rest() time.Duration {
+	if p.large {
+		return largeRestShare * p.cost()
+	}
+	return restShare * p.cost()
+}
 
 // next is the earliest time for a regular read.
-func (p *pace) next() time.Time { return p.began.Add(restShare * p.cost()) }
+func (p *pace) next() time.Time { return p.began.Add(p.rest()) }
 
 // reread is the earliest time for a read ahead of schedule.
 func (p *pace) reread() time.Time { return p.ended.Add(max(rereadGap, p.cost())) }
@@ -46,6 +65,6 @@ func (p *pace) overdue(now time.Time) bool {
 }
 
 func (p *pace) report(configured time.Duration) report.Reads {
-	paced := restShare * p.cost()
+	paced := p.rest()
 	return report.Reads{Total: p.total, Succeeded: p.succeeded, Took: p.good, Interval: max(configured, paced), Paced: paced > configured}
 }

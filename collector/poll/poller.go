@@ -205,7 +205,7 @@ func (p *Poller) round(now time.Time) {
 			t.want = outcome.Wants[f.route(t)]
 			p.settled = p.settled && !t.want.Waiting && !t.want.Streams
 		}
-		outcome.Report.Polls = append(outcome.Report.Polls, f.polls(p.config)...)
+		outcome.Report.Polls = append(outcome.Report.Polls, f.polls(p.config, outcome.Retired)...)
 	}
 	outcome.Report.Polls = distinctPolls(outcome.Report.Polls)
 	if p.store != nil {

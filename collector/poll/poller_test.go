@@ -258,3 +258,16 @@ func TestAServerThatLeavesIsMissedUntilItIsRetired(t *testing.T) {
 		}
 	})
 }
+
+func TestARetiredServerThatIsStillListedRaisesNothing(t *testing.T) {
+	for _, retired := range []string{"b", "http://b"} {
+		withRig(t, 1, func(t *testing.T, r *rig) {
+			r.b.set(func() { r.b.err = errors.New("refused") })
+			r.cfg.Retired = []string{retired}
+			r.Reconfigure(t.Context(), &r.cfg)
+			if time.Sleep(time.Minute); len(r.Latest().Servers) != 1 || len(r.Latest().Polls) != 1 {
+				t.Errorf("retired as %s: servers are %+v, polls %+v", retired, r.Latest().Servers, r.Latest().Polls)
+			}
+		})
+	}
+}

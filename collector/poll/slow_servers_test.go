@@ -110,3 +110,29 @@ func TestALookEndsOnAHungStore(t *testing.T) {
 		t.Errorf("want an end before the context's, and a hung store; got %+v", found.Stores)
 	}
 }
+
+func TestStreamsArePacedByTheWorkThatTheyCost(t *testing.T) {
+	for name, c := range map[string]struct {
+		took    time.Duration
+		account snapshot.Account
+		want    time.Duration
+	}{
+		"a distant server":        {400 * time.Millisecond, snapshot.Account{}, 2 * time.Second},
+		"a server with very many": {400 * time.Millisecond, snapshot.Account{Streams: make([]snapshot.Stream, manyStreams)}, 4 * time.Second},
+		"a wait for a leader":     {4 * time.Second, snapshot.Account{Silent: []string{"LEADERLESS"}}, 2 * time.Second},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			p := pollerOf(defaults(), &altered{&fakeServer{name: "a", streamsTook: c.took}, func(s *snapshot.Snapshot) error {
+				s.Accounts = append(s.Accounts, c.account)
+				return nil
+			}})
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			go p.Run(ctx)
+			time.Sleep(time.Minute)
+			if got := p.Latest().Polls[0].Streams.Interval.Round(time.Second); got != c.want {
+				t.Errorf("%s: streams are read every %s, want %s", name, got, c.want)
+			}
+		})
+	}
+}

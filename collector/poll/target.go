@@ -143,6 +143,10 @@ func (t *target) end(snap *snapshot.Snapshot, err error) {
 		}
 		return
 	}
+	if !t.query.Consumers {
+		streams, silent := countStreams(snap)
+		t.streamReads.large, t.streamReads.waited = streams > manyStreams, silent > 0 && streams <= manyStreams
+	}
 	if t.consumersFail = t.consumersFail && !t.query.Consumers; !t.consumersFail {
 		t.err = ""
 	}
@@ -157,6 +161,13 @@ func (t *target) end(snap *snapshot.Snapshot, err error) {
 			t.configRead, t.configTook = snap.Ended, snap.Ended.Sub(snap.Began)
 		}
 	}
+}
+
+func countStreams(snap *snapshot.Snapshot) (answering, silent int) {
+	for i := range snap.Accounts {
+		answering, silent = answering+len(snap.Accounts[i].Streams), silent+len(snap.Accounts[i].Silent)
+	}
+	return answering, silent
 }
 
 // awaited reports whether a round should wait for this target's answer.

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"errors"
 	"fmt"
 	"io"
 
@@ -19,25 +18,29 @@ func DecodeFile(r io.Reader) (*snapshot.Snapshot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("not a saved /jsz reply: %w", err)
 	}
-	saved := &snapshot.Snapshot{Server: jsz.Server, JetStream: jsz.JetStream, Accounts: jsz.Accounts}
+	saved := &snapshot.Snapshot{Query: snapshot.Query{Consumers: true}, Server: jsz.Server, JetStream: jsz.JetStream, Accounts: jsz.Accounts}
 	var ids []string
-	var hasStreams, lacksConsumers bool
+	var hasStreams, hasConsumers, listsConsumers bool
 	for _, account := range jsz.Accounts {
 		ids = append(ids, account.ID)
 		for _, stream := range account.Streams {
 			hasStreams = true
 			saved.Query.Config = saved.Query.Config || stream.Config != nil
-			saved.Query.Consumers = saved.Query.Consumers || len(stream.Consumers) > 0
-			lacksConsumers = lacksConsumers || stream.State.Consumers > 0
+			listsConsumers = listsConsumers || len(stream.Consumers) > 0
+			hasConsumers = hasConsumers || stream.State.Consumers > 0
 			if saved.Server.Name == "" && !jsz.JetStream.Clustered {
 				saved.Server.Name = stream.Leader // a standalone server leads all that it has
 			}
 		}
 	}
-	if !hasStreams && jsz.JetStream.Streams > 0 {
-		return nil, errors.New("the saved reply lists none of the server's streams: save /jsz?consumers=true&config=true&limit=250000")
+	// It would pass for healthy whatever their state.
+	const remedy = "the saved reply lists none of the server's %s: save /jsz?consumers=true&config=true&limit=250000"
+	switch {
+	case !hasStreams && jsz.JetStream.Streams > 0:
+		return nil, fmt.Errorf(remedy, "streams")
+	case !listsConsumers && hasConsumers:
+		return nil, fmt.Errorf(remedy, "consumers")
 	}
-	saved.Query.Consumers = saved.Query.Consumers || !lacksConsumers
 	if uint64(len(ids)) < jsz.Total {
 		saved.Query.Only = ids
 	}

@@ -35,7 +35,6 @@ func TestDecodeFile(t *testing.T) {
 		"BOM":         {"\uFEFF" + full, everything},
 		"UTF-16":      {utf16, everything},
 		"envelope":    {string(envelope.Data) + "\n", snapshot.Query{Consumers: true}},
-		"streams":     {labtest.Fetch(t, base+"/jsz?streams=true"), snapshot.Query{}},
 		"one account": {labtest.Fetch(t, base+"/jsz?consumers=true&acc=APP"), snapshot.Query{Consumers: true, Only: []string{"APP"}}},
 	} {
 		saved, err := DecodeFile(strings.NewReader(c.text))
@@ -47,6 +46,7 @@ func TestDecodeFile(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "empty", "hello": "not valid JSON", "[]": "not of the shape", full[:len(full)/2]: "cut short", full + full: "one JSON object",
 		labtest.Fetch(t, base+"/"): "HTML", labtest.Fetch(t, base+"/varz"): "not what /jsz gives", labtest.Fetch(t, base+"/jsz"): "lists none of the server's streams",
+		labtest.Fetch(t, base+"/jsz?streams=true"): "lists none of the server's consumers",
 	} {
 		if _, err := DecodeFile(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
