@@ -18,10 +18,11 @@ import (
 var (
 	duration = flag.Duration("duration", time.Minute, "how long each lab is stirred")
 	seed     = flag.Uint64("seed", 1, "seed of the random choices; 0 picks one")
+	history  = flag.Int("history", 30, "how many steps before a finding are printed")
 
 	selected = harness.SelectionFlags()
 
-	polls, operations, restarts, serverFaults atomic.Uint64
+	polls, operations, restarts, serverFaults, unpaged atomic.Uint64
 )
 
 func TestMain(m *testing.M) {
@@ -31,8 +32,8 @@ func TestMain(m *testing.M) {
 		*seed = rand.Uint64()
 	}
 	code := m.Run()
-	fmt.Printf("chaos with seed %d for %s on %v through %v: %d polls, %d operations, %d server restarts, %d findings borne out\n",
-		*seed, *duration, selected.Versions, selected.Sources, polls.Load(), operations.Load(), restarts.Load(), serverFaults.Load())
+	fmt.Printf("chaos with seed %d for %s on %v through %v: %d polls, %d operations, %d server restarts, %d pages borne out, %d streams with a loss and no page\n",
+		*seed, *duration, selected.Versions, selected.Sources, polls.Load(), operations.Load(), restarts.Load(), serverFaults.Load(), unpaged.Load())
 	os.Exit(code)
 }
 

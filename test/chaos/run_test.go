@@ -111,7 +111,7 @@ func (r *run) recently(stream string) string {
 			lines = append(lines, line)
 		}
 	}
-	return strings.Join(lines[max(len(lines)-30, 0):], "\n")
+	return strings.Join(lines[max(len(lines)-*history, 0):], "\n")
 }
 
 func (r *run) pause(longest time.Duration) {

@@ -195,11 +195,7 @@ func (r *run) createCopy(s *stream) {
 
 // endLife readies a stream to be deleted, and reports whether it can be. Its copy goes first, or it would be ahead of its origin.
 func (r *run) endLife(s *stream) bool {
-	names := []string{s.name}
-	if s.kind.copy != "" {
-		names = append(names, s.copyName())
-	}
-	for _, name := range names {
+	for _, name := range s.names() {
 		err := rig.Ask(func(ctx context.Context) error { _, err := r.client.Info(ctx, name); return err })
 		if err != nil && (!s.kind.inMemory() || !errors.Is(err, jetstream.ErrStreamNotFound)) {
 			return false

@@ -73,6 +73,14 @@ const copySuffix = "-COPY"
 
 func (s *stream) copyName() string { return s.name + copySuffix }
 
+// names are its own and its copy's, if it has one.
+func (s *stream) names() []string {
+	if s.kind.copy == "" {
+		return []string{s.name}
+	}
+	return []string{s.name, s.copyName()}
+}
+
 // trade publishes a few messages, and usually lets the worker have some.
 func (s *stream) trade(random *rand.Rand) {
 	s.mu.Lock()

@@ -99,11 +99,7 @@ func (r *run) conclude() {
 		r.t.Logf("SERVER FAULT: the cluster does not settle: %v", unsettled)
 	}
 	for _, s := range r.inPlay() {
-		s.mu.Lock()
-		if len(s.losses) > 0 {
-			r.t.Logf("SERVER FAULT, with no page: %s: %s\n%s", s.name, strings.Join(s.losses, "; "), r.recently(s.name))
-		}
-		s.mu.Unlock()
+		r.weighSilence(s)
 	}
 }
 

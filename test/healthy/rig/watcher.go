@@ -23,6 +23,7 @@ const LedgerDelay = 4 * time.Second
 const (
 	storeError      = "nats_jetstream_store_error"
 	violationsTotal = "nats_jetstream_invariant_violations_total"
+	lastSequence    = "nats_jetstream_stream_last_sequence"
 	pollsTotal      = "jetstream_exporter_polls_total"
 )
 
@@ -34,6 +35,9 @@ type Watcher struct {
 
 	mu       sync.Mutex
 	findings []Finding
+	// last and falls are by stream.
+	last  map[string]float64
+	falls map[string][]string
 	// Counters of the running process, and the sums of those before it.
 	now, before counters
 }
@@ -43,6 +47,7 @@ type counters struct{ polls, losses float64 }
 // Watch starts an exporter and scrapes it until the test ends.
 func Watch(t testing.TB, lab *natslab.Lab, source blackbox.Source) *Watcher {
 	w := &Watcher{Exporter: harness.Watch(t, lab, source, "--metrics.ephemerals"), Source: source, lab: lab}
+	w.last, w.falls = map[string]float64{}, map[string][]string{}
 	var scraper sync.WaitGroup
 	t.Cleanup(scraper.Wait)
 	scraper.Go(func() {
@@ -64,7 +69,7 @@ func (w *Watcher) look() (blackbox.Samples, error) {
 	}
 	var wanted strings.Builder
 	for line := range strings.Lines(text) {
-		if name, _, _ := strings.Cut(line, "{"); slices.Contains([]string{blackbox.Violation, storeError, violationsTotal, pollsTotal}, name) {
+		if name, _, _ := strings.Cut(line, "{"); slices.Contains([]string{blackbox.Violation, storeError, violationsTotal, pollsTotal, lastSequence}, name) {
 			wanted.WriteString(line)
 		}
 	}
@@ -79,6 +84,8 @@ func (w *Watcher) look() (blackbox.Samples, error) {
 			w.now.polls += sample.Value
 		case sample.Name == violationsTotal && pages(sample.Labels["invariant"]):
 			w.now.losses += sample.Value
+		case sample.Name == lastSequence:
+			w.follow(sample.Labels["stream"], sample.Value)
 		case sample.Name == blackbox.Violation:
 			w.note(sample.Labels["invariant"], sample.Labels)
 		case sample.Name == storeError && sample.Value > 0:
@@ -97,6 +104,20 @@ func (w *Watcher) note(invariant string, labels blackbox.Labels) {
 		found.Evidence = w.Evidence(labels["stream"])
 	}
 	w.findings = append(w.findings, found)
+}
+
+func (w *Watcher) follow(stream string, last float64) {
+	if before := w.last[stream]; last < before {
+		w.falls[stream] = append(w.falls[stream], fmt.Sprintf("from %.0f to %.0f at %s", before, last, time.Now().Format("15:04:05.000")))
+	}
+	w.last[stream] = last
+}
+
+// Falls lists each time that a scrape showed a stream's last sequence lower than the one before.
+func (w *Watcher) Falls(stream string) []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.falls[stream])
 }
 
 // Kill is kill -9, after a last scrape.
