@@ -4,6 +4,20 @@ import (
 	"github.com/jetstream-exporter/jetstream-exporter/collector/invariant"
 )
 
+// sinceMark works out what happened to a stream's servers after its mark was taken.
+func (s *stream) sinceMark(sys *system, absent bool) invariant.Since {
+	since := sys.since(s.holders, s.holdersEpoch)
+	if s.intent.After(s.markRead.began) || s.memory != nil && s.memory.Intent {
+		since.Holders, since.Meta = invariant.StayedUp, invariant.StayedUp
+	}
+	// It came back from the restart, though perhaps without a leader, and went only later.
+	if absent && s.assignedEpoch > s.holdersEpoch && since.Holders != invariant.StayedUp {
+		since = sys.since(s.holders, s.assignedEpoch)
+	}
+	since.Invisible = s.leader != nil && !s.leader.server.seesRestarts()
+	return since
+}
+
 // since works out what happened to the holders of something after the epoch in which they were last seen with it.
 func (sys *system) since(holders []string, epoch uint64) (since invariant.Since) {
 	var stayed, restarted int

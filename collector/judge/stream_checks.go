@@ -1,11 +1,8 @@
 package judge
 
 import (
-	"slices"
-
 	"github.com/jetstream-exporter/jetstream-exporter/collector/invariant"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/report"
-	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 )
 
 // judgeStream runs every check of one stream and its consumers, moves its mark and reports it.
@@ -18,18 +15,7 @@ func (j *Judge) judgeStream(s *stream) {
 	if best := s.best(); best != nil && (s.config == nil || best.Created != s.configCreated || s.leader == nil) {
 		j.want(best.server, Want{StreamConfig: true, Streams: s.config == nil})
 	}
-	subject := j.describe(s, sys)
-	if subject.Absent = j.absent(s, sys); subject.Absent && s.assignedEpoch > s.holdersEpoch && subject.Since.Holders != invariant.StayedUp {
-		subject.Since = sys.since(s.holders, s.assignedEpoch)
-	}
-
-	// A check needs this stream's own configuration, and a leader read after the mark.
-	stale := s.leader != nil && (s.leader.Created != s.configCreated || s.leader.read.Before(s.markRead.ended) && !s.leader.read.Equal(s.markRead.began))
-	if s.config == nil || sys.confused {
-		subject.Config, subject.Leader, subject.Replicas = &snapshot.StreamConfig{}, nil, subject.Replicas[:0]
-		subject.Absent = subject.Absent && !sys.confused
-	}
-	checked := s.owned && !s.treatment.Excluded
+	subject, stale, checked := j.describe(s, sys), s.stale(), s.owned && !s.treatment.Excluded
 	switch {
 	case !checked:
 		j.dismiss(&s.suspicions)
@@ -57,6 +43,15 @@ func (j *Judge) judgeStream(s *stream) {
 		j.reportStream(s, subject)
 	}
 	s.countOnServers()
+}
+
+// stale reports whether the leader's read is unfit for a check, which needs this stream's own configuration and a read after the mark.
+func (s *stream) stale() bool {
+	if s.leader == nil {
+		return false
+	}
+	read := s.leader.read
+	return s.leader.Created != s.configCreated || read.Before(s.markRead.ended) && !read.Equal(s.markRead.began)
 }
 
 func (j *Judge) checkStream(s *stream, subject *invariant.Stream) {
@@ -109,62 +104,6 @@ func (j *Judge) tallyUnknown() {
 	for i, check := range invariant.Catalogue {
 		if check.Stream != nil {
 			j.tally[i][invariant.Unknown]++
-		}
-	}
-}
-
-// describe puts what is known of the stream in the form that the checks take.
-func (j *Judge) describe(s *stream, sys *system) *invariant.Stream {
-	out := &j.subject
-	*out = invariant.Stream{Config: s.config, Replicas: out.Replicas[:0], Silent: s.silent, Holes: s.consumers.holes}
-	leaderAt := -1
-	for i := range s.copies {
-		r := &s.copies[i]
-		if !r.server.answering() || r != s.leader && s.leader != nil && (r.server.AccountView || r.name() == s.leader.name()) {
-			continue
-		}
-		if r == s.leader {
-			leaderAt = len(out.Replicas)
-		}
-		info := r.server.latest().Server
-		out.Replicas = append(out.Replicas, invariant.Replica{
-			Server: r.name(), Stream: r.Stream, Previous: r.previous, Now: info.Now, Started: info.Start,
-			Claims:    s.claims(r),
-			Follows:   s.leader != nil && (r == s.leader || r.Leader == s.leader.Leader),
-			Restarted: r.server.Restarted && r.server.Epoch > s.agreedEpoch,
-		})
-	}
-	if leaderAt >= 0 {
-		addPeers(out, s.leader)
-		out.Leader, out.StoreError = &out.Replicas[leaderAt], s.leader.server.storeError
-		out.CreatedMoves = s.leader.server.movesCreated
-	}
-
-	out.Since = sys.since(s.holders, s.holdersEpoch)
-	if s.intent.After(s.markRead.began) || s.memory != nil && s.memory.Intent {
-		out.Since.Holders, out.Since.Meta = invariant.StayedUp, invariant.StayedUp
-	}
-	out.Since.Invisible = s.leader != nil && !s.leader.server.seesRestarts()
-	if s.memory != nil {
-		out.Mark = &s.memory.Mark
-	}
-	out.Suspected = s.suspicions.pendingEvent()
-	out.ConsumerAhead, _ = s.consumers.ahead()
-	return out
-}
-
-// addPeers adds the leader's word on each follower, and the followers that were not read.
-func addPeers(out *invariant.Stream, leader *replica) {
-	for p := range leader.Peers {
-		peer := &leader.Peers[p]
-		i := slices.IndexFunc(out.Replicas, func(r invariant.Replica) bool { return r.Server == peer.Name })
-		if i < 0 {
-			i = len(out.Replicas)
-			out.Replicas = append(out.Replicas, invariant.Replica{Server: peer.Name})
-		}
-		out.Replicas[i].Peer = peer
-		if before := slices.IndexFunc(leader.previousPeers, func(p snapshot.Peer) bool { return p.Name == peer.Name }); before >= 0 {
-			out.Replicas[i].PreviousLag = leader.previousPeers[before].Lag
 		}
 	}
 }
