@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -22,9 +23,11 @@ func TestEndlessRepliesAreRefusedUnderAMemoryCap(t *testing.T) {
 	t.Parallel()
 	const (
 		memoryCap = 1 << 30
-		start     = `{"server_id":"X","accounts":1,"streams":1,"account_details":[{"id":"A","stream_detail":[`
-		consumer  = `{"name":"c","delivered":{"consumer_seq":0,"stream_seq":0},"ack_floor":{"consumer_seq":0,"stream_seq":0}}`
-		stream    = `{"name":"S","state":{"messages":0,"bytes":0,"first_seq":0,"last_seq":0}`
+		// untimed leaves the limit to end the read, however busy the machine is.
+		untimed  = 10 * time.Minute
+		start    = `{"server_id":"X","accounts":1,"streams":1,"account_details":[{"id":"A","stream_detail":[`
+		consumer = `{"name":"c","delivered":{"consumer_seq":0,"stream_seq":0},"ack_floor":{"consumer_seq":0,"stream_seq":0}}`
+		stream   = `{"name":"S","state":{"messages":0,"bytes":0,"first_seq":0,"last_seq":0}`
 	)
 	lab := labtest.Start(t, natslab.Options{})
 	for limit, reply := range map[string][2]string{
@@ -44,9 +47,9 @@ func TestEndlessRepliesAreRefusedUnderAMemoryCap(t *testing.T) {
 				}
 			}))
 			t.Cleanup(endless.Close)
-			e := harness.Start(t, append(harness.Monitor.Flags(lab), "--nats.monitor-url="+endless.URL, "--nats.timeout=30s")...)
+			e := harness.Start(t, append(harness.Monitor.Flags(lab), "--nats.monitor-url="+endless.URL, "--nats.timeout="+untimed.String())...)
 			must(t, unix.Prlimit(e.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
-			must(t, natslab.Eventually(patience, func() error {
+			must(t, natslab.Eventually(untimed, func() error {
 				if !strings.Contains(e.Log(), limit) {
 					return fmt.Errorf("no refusal names %q", limit)
 				}
