@@ -1,43 +1,8 @@
 package invariant
 
 import (
-	"time"
-
 	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 )
-
-// A setback is a stream that fell back, went, or lost messages. It is a loss
-// unless something legal may explain it, and then it is a stream_rewound.
-type setback struct {
-	claim Claim
-	// excuse is what may explain it. It is empty for a loss.
-	excuse string
-}
-
-// The legal explanations of a setback.
-const (
-	excuseMemory    = "it is a memory stream"
-	excuseRestore   = "an older backup may have been restored"
-	excuseUnwatched = "it may have been changed on purpose while the exporter was not looking"
-	excuseDeleted   = "it may have been deleted while its server was down"
-	excuseUnclear   = "the exporter cannot tell whether its servers restarted"
-	excuseLastWords = "a purge or delete just before the restart may explain it"
-	excuseSkipped   = "with no consumer it had stored nothing under those sequences"
-)
-
-// lastWords is how long before a restart a change can go unseen.
-const lastWords = 5 * time.Second
-
-// asLoss is the verdict of the loss-class check that owns the setback.
-func (b *setback) asLoss() Result {
-	switch {
-	case b == nil:
-		return holds
-	case b.excuse != "":
-		return unknown
-	}
-	return violated(b.claim)
-}
 
 // fall finds a stream that is numbering its messages again from lower down.
 // It needs a Mark and a Leader.
@@ -63,14 +28,14 @@ func (s *Stream) fall() *setback {
 	switch {
 	case mark.Memory:
 		return &setback{claim, excuseMemory}
-	case s.Config.Retention == snapshot.Interest && mark.State.Messages == 0 && leader.State.Last > 0 && len(s.Replicas) == 1 && mark.State.Consumers == 0:
-		return &setback{claim, excuseSkipped} // nats-server 2.9 forgets them even at a clean stop
+	case s.forgotSkipped():
+		return &setback{claim, excuseSkipped}
 	case s.Since.Holders == Restarted:
 		// A busy stream passes its old mark in moments. A new message under an old number needs no second look.
-		if wrote := leader.State.LastTime; wrote > max(mark.State.LastTime, mark.Seen, leader.Started) && !s.copying() {
+		if wrote := leader.State.LastTime; wrote > leader.Started && s.writtenSinceMark(wrote) {
 			claim.Patience = AtOnce
 		}
-	case leader.State.Last > 0 && !s.ConsumerAhead && !s.StoreError && !s.leaderFellAlone():
+	case s.mayBeRestored():
 		claim.AfterConsumers = true
 		return &setback{claim, excuseRestore}
 	}
@@ -78,6 +43,22 @@ func (s *Stream) fall() *setback {
 		claim.Patience = AtOnce // confirming that took as long
 	}
 	return &setback{claim: claim}
+}
+
+// forgotSkipped reports whether an interest stream may only have forgotten the sequences of messages that
+// no consumer wanted. An empty one keeps them in memory, and nats-server 2.9 even through a clean stop.
+func (s *Stream) forgotSkipped() bool {
+	before, now := s.Mark.State, s.Leader.State
+	return s.Config.Retention == snapshot.Interest && len(s.Replicas) == 1 && before.Messages == 0 && now.Last > 0 &&
+		(before.Consumers == 0 || now.Messages == 0 && !s.ConsumerAhead)
+}
+
+// mayBeRestored reports whether an older backup explains a fall that no restart came with.
+func (s *Stream) mayBeRestored() bool {
+	state := s.Leader.State
+	// As when a dead server's stream is placed on another: none of it is from before, and nobody saw it go.
+	startedOver := s.Since.Holders != StayedUp && state.Messages > 0 && s.writtenSinceMark(state.FirstTime)
+	return state.Last > 0 && !startedOver && !s.ConsumerAhead && !s.StoreError && !s.leaderFellAlone()
 }
 
 // remade reports whether this is a new stream under the old name.
@@ -146,9 +127,15 @@ func (s *Stream) renumbered() bool {
 	mark, leader := s.Mark, s.Leader
 	// Leaders' clocks differ. Only a restart, or a lone copy that was just seen to fall, rules that out as the cause.
 	sure := s.Since.Holders == Restarted && leader.Started != 0 || len(s.Replicas) == 1 && s.Suspected
-	return sure && !s.copying() &&
-		leader.State.Messages > 0 && leader.State.First <= mark.State.Last &&
-		leader.State.FirstTime > max(leader.Started, mark.Seen, mark.State.FirstTime, mark.State.LastTime)
+	return sure && leader.State.Messages > 0 && leader.State.First <= mark.State.Last &&
+		leader.State.FirstTime > leader.Started && s.writtenSinceMark(leader.State.FirstTime)
+}
+
+// writtenSinceMark reports whether a message's timestamp shows that it is newer than the Mark.
+// One from the future was given by a leader whose clock is fast, and shows nothing.
+func (s *Stream) writtenSinceMark(stamp snapshot.Time) bool {
+	mark := s.Mark
+	return !s.copying() && stamp > max(mark.Seen, mark.State.FirstTime, mark.State.LastTime) && stamp.Sub(s.Leader.Now) < lastWords
 }
 
 // leaderFellAlone reports whether a follower still has what the leader lost. A restore resets them all.

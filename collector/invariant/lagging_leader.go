@@ -12,11 +12,31 @@ const (
 	recentWrite = time.Minute
 )
 
+// restoreBegins is how long after its creation a stream that is being restored can still be empty.
+const restoreBegins = 5 * time.Second
+
+// mayBeRestoring reports whether the stream holds nothing from after it was made.
+// From nats-server 2.15 a stream shows while a restore fills it, with its consumers already in place.
+func (s *Stream) mayBeRestoring() bool {
+	leader := s.Leader
+	switch {
+	case s.CreatedMoves || s.StoreError || leader.Created < leader.Started || leader.Created > leader.Now:
+		return false
+	case leader.State.LastTime == 0:
+		return leader.Now.Sub(leader.Created) < restoreBegins
+	}
+	return leader.State.LastTime < leader.Created
+}
+
 // awaitLeader sets how long to wait on a claim that the leader is short of a sequence seen at
 // the time reached. A replicated stream's leader can be elected before it has applied its whole log.
 // It then holds only older messages, and its last sequence keeps rising.
 func (s *Stream) awaitLeader(claim Claim, reached snapshot.Time) Result {
 	claim.Patience = Reread
+	if s.mayBeRestoring() {
+		claim.Patience, claim.Steady = Settle, steady(claim.Steady, s.Leader.State.Last)
+		return violated(claim)
+	}
 	if !s.Replicated() || s.StoreError {
 		return violated(claim)
 	}

@@ -8,6 +8,9 @@ type Link struct {
 	Config snapshot.Origin
 	// Origin is the state of the origin's leader. It is nil if that is not in sight.
 	Origin *snapshot.State
+	// OriginCreated and OriginReplicated describe it further.
+	OriginCreated    snapshot.Time
+	OriginReplicated bool
 	// Guessed is set when the origin was found by its name alone, in another account.
 	Guessed bool
 	// SameOrigin is set when the origin is the very stream that was once seen to have Seq.

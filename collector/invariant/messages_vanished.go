@@ -1,22 +1,24 @@
 package invariant
 
-import "github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
-
-// MessagesVanished checks that a restart removes no message.
+// MessagesVanished checks that no message goes without a cause.
 var MessagesVanished = Invariant{
 	ID: "messages_vanished", Alert: "JetStreamMessagesVanished", Loss: true, NeedsHistory: true,
 	Violated: "Across a restart a file stream gained holes that no limit, expiry, acknowledgement or purge explains, " +
-		"or a replica came back with fewer messages than the majority holds.",
-	Exempt: "Messages that leave the front of a stream, unless it has no limit and denies purges and deletes. " +
-		"New holes in a lone copy are `stream_rewound` where a last-moment change may explain them: if it has several subjects and " +
-		"allows purges, or allows deletes and has had some before, or lost at most three messages.",
+		"or a replica came back with fewer messages than the majority holds. On a stream that denies deletes and purges it takes no restart.",
+	Exempt: "Messages that leave the front of a stream with a limit. It is `stream_rewound` where a last-moment change may explain it: " +
+		"if only the oldest messages went, or the stream has several subjects and allows purges, or allows deletes and has had some " +
+		"before, or lost at most three messages.",
 	Blind: "Holes in a lone copy of an interest or work-queue stream, or of one with per-message TTLs. " +
-		"A lone copy that loses its oldest messages, or all, but keeps its last sequence: that is what a purge looks like.",
+		"A lone copy that loses all its messages but keeps its last sequence, or loses some with no restart: that is what a purge or a delete looks like.",
 	Stream: func(s *Stream) Result {
-		if s.Leader == nil || s.Mark == nil || s.Since.Invisible || s.Since.Holders == Restarted && !s.holesAreCountable() {
+		if s.Leader == nil || s.Mark == nil {
 			return unknown
 		}
-		return s.newHoles().asLoss()
+		found := s.newHoles()
+		if found == nil && (s.Since.Invisible || s.Since.Holders == Restarted && !s.holesAreCountable()) {
+			return unknown
+		}
+		return found.asLoss()
 	},
 	Replica: func(s *Stream, r *Replica) Result {
 		found, verdict := s.contentOf(r)
@@ -36,29 +38,39 @@ var MessagesVanished = Invariant{
 // fewDeletes is how many single messages an application may delete, unseen, just before a restart.
 const fewDeletes = 3
 
-// holesAreCountable reports whether only a purge or a delete could have made more holes than new messages account for.
-func (s *Stream) holesAreCountable() bool {
-	config := s.Config
-	return config.Retention == snapshot.Limits && !config.SelfDeleting && config.MaxPerSubject == s.Mark.MaxPerSubject &&
-		(!config.AllowRollup || s.Leader.State.Last == s.Mark.State.Last)
+// rulesSinceMark are the weaker of those in force at the Mark and now.
+func (s *Stream) rulesSinceMark() Rules {
+	before, now := s.Mark.Rules, rulesOf(s.Config)
+	return Rules{
+		MaxPerSubject: now.MaxPerSubject, DenyDelete: before.DenyDelete && now.DenyDelete, DenyPurge: before.DenyPurge && now.DenyPurge,
+		Limited: before.Limited || now.Limited, Consumed: before.Consumed || now.Consumed || before.MaxPerSubject != now.MaxPerSubject,
+	}
 }
 
-// newHoles finds messages that went missing across a restart while the last sequence was kept.
-// It needs a Mark and a Leader.
+// holesAreCountable reports whether only a purge or a delete could have made more holes than new messages account for.
+func (s *Stream) holesAreCountable() bool {
+	return !s.rulesSinceMark().Consumed && (!s.Config.AllowRollup || s.Leader.State.Last == s.Mark.State.Last)
+}
+
+// newHoles finds messages that went missing while the last sequence was kept: across a restart,
+// or at any time from a stream that denies deletes and purges. It needs a Mark and a Leader.
 func (s *Stream) newHoles() *setback {
-	if s.Since.Holders != Restarted || s.Mark.Memory || !s.Continues() || !s.holesAreCountable() {
+	rules, restarted := s.rulesSinceMark(), s.Since.Holders == Restarted
+	locked := rules.DenyDelete && rules.DenyPurge
+	if !restarted && !locked || s.Mark.Memory || !s.Continues() || !s.holesAreCountable() {
 		return nil
 	}
-	config, before, now := s.Config, s.Mark.State, s.Leader.State
-	added := now.Last - before.Last
+	before, now := s.Mark.State, s.Leader.State
 
 	// After kill -9 a server may bring purged messages back, with the holes that were among them.
 	explained := before.Holes() + before.Removed() - min(before.Removed(), now.Removed())
-	if config.MaxPerSubject > 0 || s.copying() {
-		explained += added // each may have replaced a message, or be a sequence that a mirror skipped
+	if rules.MaxPerSubject > 0 || s.copying() {
+		explained += now.Last - before.Last // each may have replaced a message, or be a sequence that a mirror skipped
 	}
 	missing := now.Holes()
-	if config.DenyDelete && config.DenyPurge && config.MaxMessages == 0 && config.MaxBytes == 0 && config.MaxAge == 0 {
+	// A stream with none of its old messages left was purged, far more often than not.
+	frontOnly := missing <= explained
+	if !rules.Limited && before.Messages > 0 && (locked || frontOnly && now.Removed() < before.Last) {
 		missing += now.Removed() - min(before.Removed(), now.Removed())
 	}
 	if missing <= explained {
@@ -67,11 +79,14 @@ func (s *Stream) newHoles() *setback {
 	gone := missing - explained
 
 	summary := say("%d messages are gone after a restart, though the last sequence was kept", gone)
+	if !restarted {
+		summary = say("%d messages are gone from a stream that denies deletes and purges", gone)
+	}
 	found := &setback{claim: Claim{Evidence: s.sinceMark(summary, gone), Event: true, Patience: Reread}}
 	unwatched := s.Since.UnwatchedUntil != 0
-	deleted := !config.DenyDelete && (gone <= fewDeletes || s.Mark.Deletes || unwatched)
+	deleted := !rules.DenyDelete && (gone <= fewDeletes || s.Mark.Deletes || unwatched || frontOnly)
 	// A purge by subject may keep the newest messages, so the count of subjects need not fall.
-	purged := !config.DenyPurge && max(before.Subjects, now.Subjects) > 1
+	purged := !rules.DenyPurge && (max(before.Subjects, now.Subjects) > 1 || frontOnly)
 	switch {
 	case (deleted || purged) && unwatched:
 		found.excuse = excuseUnwatched

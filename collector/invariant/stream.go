@@ -54,44 +54,14 @@ type Replica struct {
 	Restarted bool
 }
 
-// Mark is a stream as its leader once showed it.
-type Mark struct {
-	Created snapshot.Time
-	State   snapshot.State
-	// Seen is when, or earlier, on the leader's clock.
-	Seen   snapshot.Time
-	Memory bool
-	// MaxPerSubject is the limit that was in force.
-	MaxPerSubject uint64
-	// PurgedTo is the highest sequence that left the front for a reason other than a limit.
-	PurgedTo uint64
-	// Deletes is set once the stream was seen to gain holes with no restart.
-	Deletes bool
-}
-
-// NewMark remembers the stream as its Leader shows it now.
-func (s *Stream) NewMark() Mark {
-	leader := s.Leader
-	mark := Mark{
-		Created: leader.Created, State: leader.State, Seen: leader.Now,
-		Memory: s.Config.Memory, MaxPerSubject: s.Config.MaxPerSubject, PurgedTo: s.purgedTo(),
-	}
-	if before := s.Mark; before != nil {
-		mark.Deletes = before.Deletes || !s.Since.AnyRestart && leader.State.Holes() > before.State.Holes()
-	}
-	// No check needs more of these, and each change is a write.
-	mark.State.Consumers, mark.State.Bytes = min(leader.State.Consumers, 1), 0
-	return mark
-}
-
 // Continuity says whether the servers that held something kept running.
 type Continuity uint8
 
 // The kinds of Continuity.
 const (
-	// Unclear covers servers that do not answer, and sources that cannot see restarts.
+	// Unclear covers servers that do not answer, a restarted quorum beside one that stayed up, and sources that cannot see restarts.
 	Unclear Continuity = iota
-	// StayedUp means that one of them ran throughout, or that a delete or restore was seen.
+	// StayedUp means that one of them ran throughout and no quorum restarted, or that a delete or restore was seen.
 	StayedUp
 	// Restarted means that a quorum of them restarted, and none is known to have stayed up.
 	Restarted

@@ -7,8 +7,8 @@ var StreamReset = Invariant{
 		"that it should have survived, or it stands at 0 with the time of a last message still set.",
 	Exempt: "A delete and recreate while a server stayed up. Restores, memory streams and recreations while the exporter " +
 		"was not running are `stream_rewound`.",
-	Blind: "A write that is lost between two polls. A stream that falls and regains its old sequence between two polls, " +
-		"once its oldest message is past that sequence too. A recreation or restore within one poll of a restart is taken for a loss.",
+	Blind: "A write that is lost between two polls. A lost tail that publishers refill between two polls, " +
+		"unless the oldest message that is left is a new one under an old sequence. A recreation or restore within one poll of a restart is taken for a loss.",
 	Stream: func(s *Stream) Result {
 		if s.Leader == nil {
 			return unknown

@@ -8,7 +8,7 @@ var StreamVanished = Invariant{
 		"or the exporter was down, it is `stream_rewound`.",
 	Blind: "Restarts of a cluster, through a plain account; there a standalone server's outage of over 30 s counts as unwatched. " +
 		"A delete between the last answer before a restart and the restart is taken for a loss, " +
-		"unless the exporter hears the account's advisory.",
+		"unless the exporter hears the account's advisory. So is an account that a restart takes out of the configuration.",
 	Stream: func(s *Stream) Result {
 		switch {
 		case s.Absent:

@@ -23,7 +23,7 @@ func (j *Judge) absent(s *stream, sys *system) bool {
 	known, credible := false, false
 	for _, name := range s.holders {
 		sv := sys.servers[name]
-		known = known || sv != nil
+		known = known || sv != nil || sys.meta != nil && !sys.removed(name)
 		if sv == nil || !sv.serving() {
 			continue
 		}

@@ -104,10 +104,14 @@ func (j *Judge) gatherConsumers(sv *server) {
 	}
 }
 
-// dropOldReads forgets the lists that their servers have replaced or no longer stand by.
-func (all *consumers) dropOldReads() {
+// dropOldReads forgets the lists that their servers have replaced or no longer stand by,
+// and those of a copy that is left over from a deleted stream of the same name.
+func (all *consumers) dropOldReads(leader *replica) {
 	before := len(all.reads)
-	all.reads = slices.DeleteFunc(all.reads, func(r consumerRead) bool { return r.snapshot != r.server.consumers || r.server.latest() == nil })
+	all.reads = slices.DeleteFunc(all.reads, func(r consumerRead) bool {
+		leftOver := leader != nil && r.stream.Created < leader.Created && r.stream.Leader != leader.Leader
+		return leftOver || r.snapshot != r.server.consumers || r.server.latest() == nil
+	})
 	all.due = all.due || len(all.reads) != before
 }
 

@@ -21,7 +21,7 @@ var consumerChecks = func() (places []int) {
 // judgeConsumers checks a stream's consumers if they have been read anew, and the stream's leader after them.
 func (j *Judge) judgeConsumers(s *stream, sys *system, subject *invariant.Stream, stale bool) {
 	all := &s.consumers
-	all.dropOldReads()
+	all.dropOldReads(s.leader)
 	if (all.due || all.retreat && all.byName != nil) && s.config != nil && !stale && j.readyForConsumers(s, sys) {
 		j.checkConsumers(s, sys, subject)
 	}

@@ -56,9 +56,9 @@ func (sys *system) since(holders []string, epoch uint64) (since invariant.Since)
 
 func continuity(stayed, restarted, of int) invariant.Continuity {
 	switch {
-	case stayed > 0:
+	case stayed > 0 && restarted <= of/2:
 		return invariant.StayedUp
-	case restarted > of/2:
+	case stayed == 0 && restarted > of/2:
 		return invariant.Restarted
 	}
 	return invariant.Unclear

@@ -39,6 +39,7 @@ func (j *Judge) describeLinks(s *stream, subject *invariant.Stream) []invariant.
 		seen.origin = nil
 		if origin, guessed := j.originOf(s, told); origin != nil && origin.leader != nil {
 			link.Origin, seen.origin = &origin.leader.State, origin.leader.server
+			link.OriginCreated, link.OriginReplicated = origin.leader.Created, len(origin.leader.Peers) > 0
 			if own := subject.Leader.State; told.Mirror && own.Messages > 0 && own.Last == link.Origin.Last && own.LastTime == link.Origin.LastTime {
 				seen.proven = origin.key
 			}
@@ -123,7 +124,7 @@ func (j *Judge) named(key ledger.StreamKey) []*stream {
 // systemAt returns the one system whose domain has that API prefix, or nil.
 func (j *Judge) systemAt(prefix string) (found *system) {
 	for _, sv := range j.servers {
-		if snap := sv.latest(); snap != nil && snap.JetStream.Domain != "" && prefix == "$JS."+snap.JetStream.Domain+".API" {
+		if sv.Domain != "" && prefix == "$JS."+sv.Domain+".API" {
 			if found != nil && found != sv.system {
 				return nil
 			}

@@ -31,6 +31,12 @@ func (w *world) punch(holes uint64) {
 	w.each(orders, func(s *snapshot.Stream) { s.State.Messages -= holes })
 }
 
+func (w *world) trim(oldest uint64) {
+	w.each(orders, func(s *snapshot.Stream) {
+		s.State.First, s.State.Messages = s.State.First+oldest, s.State.Messages-oldest
+	})
+}
+
 func (w *world) assign(known bool) {
 	w.each(orders, func(s *snapshot.Stream) { s.Assigned = known })
 }
@@ -92,6 +98,58 @@ func TestWhenTheLastSequenceFalls(t *testing.T) {
 			w.set(orders, w.holding(116, 115))
 			w.consume(at(115), durable)
 		}), ids("stream_rewound")},
+		{"an interest stream forgets sequences that no filter matched", 1, seen(streamConfig{Retention: snapshot.Interest}, func(w *world) {
+			w.set(orders, w.holding(126, 125))
+			w.consume(at(105), durable)
+			w.poll()
+			w.restart()
+			w.set(orders, w.holding(106, 105))
+		}), ids("stream_rewound")},
+		{"a restore that fills the stream by fits and starts, its consumer already there", 1, func(w *world) {
+			w.nodes[0].version = "2.15.3"
+			backup := w.holding(1, 100)
+			w.watch(time.Minute)
+			w.place(orders, file, snapshot.State{})
+			w.consume(at(100), durable)
+			for w.watch(3 * time.Second); w.nodes[0].streams[orders].State.Last < 100; w.watch(4 * time.Second) {
+				backup.Last = w.nodes[0].streams[orders].State.Last + 10
+				backup.Messages = backup.Last
+				w.set(orders, backup)
+			}
+		}, nil},
+		{"a dead server's lone copy starts over on another", 3, seen(streamConfig{Replicas: 1}, func(w *world) {
+			dead, heir := w.nodes[0], w.nodes[1]
+			dead.down, w.metaLeader = true, heir.name
+			w.watch(5 * time.Second)
+			heir.streams, dead.streams = dead.streams, nil
+			w.lead(orders, heir.name)
+			w.set(orders, w.holding(1, 10))
+			w.watch(5 * time.Second)
+			w.restart(dead)
+		}), ids("stream_reset")},
+		{"started over after a quorum restarted, while one stayed up", 3, seen(file, func(w *world) {
+			w.restart(w.nodes[0], w.nodes[1])
+			w.set(orders, w.holding(1, 5))
+		}), ids("stream_reset")},
+		{"wiped and made again by a server with a new name", 1, seen(file, func(w *world) {
+			w.restart()
+			w.nodes[0].name = "another-container"
+			w.remake(5)
+		}), ids("stream_reset")},
+		{"another server that has long been running answers at the address", 1, seen(file, func(w *world) {
+			w.nodes[0].name, w.nodes[0].runs = "staging", 9
+			w.remake(5)
+		}), nil},
+		{"recreated while its server was cut off, which still has the old consumer", 3, seen(streamConfig{Replicas: 1}, func(w *world) {
+			w.consume(at(100), durable)
+			old := w.nodes[0].streams[orders]
+			w.remove()
+			w.place(orders, file, w.holding(1, 5), w.nodes[1])
+			w.poll()
+			w.nodes[0].streams[orders] = old
+			w.watch(20 * time.Second)
+			delete(w.nodes[0].streams, orders)
+		}), nil},
 		{"deleted, and restored after a restart", 1, seen(file, func(w *world) {
 			backup := w.nodes[0].streams[orders]
 			w.remove()
@@ -142,6 +200,11 @@ func TestWhenTheLastSequenceFalls(t *testing.T) {
 			w.restart()
 			w.set(orders, snapshot.State{})
 		}), ids("stream_rewound")},
+		{"a limit uncovers a message from a leader whose clock was fast", 3, seen(file, func(w *world) {
+			w.restart()
+			w.trim(1)
+			w.each(orders, func(s *snapshot.Stream) { s.State.FirstTime, s.Config.MaxMessages = w.time().Add(time.Hour), 99 })
+		}), nil},
 		{"a new leader that replays its log slowly", 3, seen(file, func(w *world) {
 			w.restart()
 			var last uint64
@@ -185,6 +248,10 @@ func TestWhenAStreamGoes(t *testing.T) {
 	tell(t, []story{
 		{"deleted", 1, seen(file, func(w *world) { w.remove() }), nil},
 		{"deleted while one replica restarted", 3, seen(file, func(w *world) { w.restart(w.nodes[0]); w.remove() }), nil},
+		{"gone after a quorum restarted, while one stayed up", 3, seen(file, func(w *world) {
+			w.restart(w.nodes[0], w.nodes[1])
+			w.remove()
+		}), ids("stream_rewound")},
 		{"gone after a restart", 1, seen(file, func(w *world) { w.restart(); w.remove() }), ids("stream_vanished")},
 		{"gone after a boot that set the clock", 1, seen(file, func(w *world) {
 			w.restart()
@@ -263,6 +330,19 @@ func TestWhenMessagesGoAcrossARestart(t *testing.T) {
 			w.set(orders, w.holding(101, 100))
 			w.restart()
 		}), ids("messages_vanished")},
+		{"a hole with no restart, though purges and deletes are denied", 1, seen(streamConfig{DenyDelete: true, DenyPurge: true}, func(w *world) {
+			w.punch(50)
+		}), ids("messages_vanished")},
+		{"purged and sealed, unwatched", 1, seen(file, func(w *world) {
+			w.set(orders, w.holding(101, 100))
+			w.each(orders, func(s *snapshot.Stream) {
+				s.Config = &streamConfig{Retention: snapshot.Limits, Replicas: 1, DenyDelete: true, DenyPurge: true}
+			})
+			w.restart()
+			w.restartExporter()
+		}), nil},
+		{"the oldest are gone", 1, seen(file, func(w *world) { w.restart(); w.trim(40) }), ids("stream_rewound")},
+		{"the oldest are gone, under a limit", 1, seen(streamConfig{MaxAge: time.Second}, func(w *world) { w.restart(); w.trim(40) }), nil},
 		{"one delete", 1, seen(file, func(w *world) { w.punch(1); w.restart() }), ids("stream_rewound")},
 		{"a purged subject", 1, seen(file, func(w *world) {
 			subjects(w, 2)

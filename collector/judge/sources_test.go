@@ -215,3 +215,42 @@ func TestAPlainAccountIsToldOfNoMetaLeader(t *testing.T) {
 		w.expect(t, want...)
 	}
 }
+
+func TestAnOriginIsNotMistaken(t *testing.T) {
+	mirror := func(w *world, on *node, api string) {
+		w.now = w.now.Add(time.Second)
+		w.place("APP/COPY", streamConfig{Origins: []snapshot.Origin{{Name: "ORDERS", API: api, Mirror: true}}}, w.holding(1, 1000), on)
+		w.each("APP/COPY", func(s *snapshot.Stream) { s.Links = []snapshot.Link{{Name: "ORDERS", API: api, Mirror: true}} })
+		w.watch(10 * time.Second)
+	}
+	tell(t, []story{
+		{"for its namesake in another hub of the same domain, while it is down", 1, func(w *world) {
+			prod, staging, leaf := w.nodes[0], w.add("staging"), w.add("leaf")
+			prod.domain, staging.domain, leaf.domain = "hub", "hub", "edge"
+			w.place(orders, streamConfig{}, w.holding(1, 1000), prod)
+			w.place(orders, streamConfig{}, w.holding(1, 7), staging)
+			mirror(w, leaf, "$JS.hub.API")
+			prod.down = true
+			w.watch(5 * time.Second)
+			w.restart(prod)
+		}, nil},
+		{"for reset, while its new leader replays its log", 3, func(w *world) {
+			w.place(orders, streamConfig{Replicas: 3}, w.holding(1, 1000))
+			mirror(w, w.nodes[0], "")
+			w.lead(orders, "n2")
+			behind := &w.nodes[1].streams[orders].State
+			behind.Last, behind.Messages = 900, 900
+			w.watch(4 * time.Second)
+			behind.Last, behind.Messages = 1000, 1000
+		}, nil},
+	})
+}
+
+func TestAStreamOnAServerThatIsNoLongerReadDidNotGo(t *testing.T) {
+	w := newWorld(3)
+	w.place(orders, streamConfig{Replicas: 1}, w.holding(1, 100))
+	for _, behind := range w.nodes[:2] {
+		w.rounds(120, func() []judge.Reading { return []judge.Reading{w.via(behind, "http://balancer", "http://balancer")} })
+	}
+	w.expect(t)
+}

@@ -40,14 +40,14 @@ type world struct {
 
 // node is one server of a world.
 type node struct {
-	name, address, cluster, domain string
-	gateways                       []string
-	runs                           int
-	started                        time.Time
-	skew                           time.Duration
-	down, disabled                 bool
-	health                         snapshot.HealthState
-	storeError                     report.StoreReason
+	name, address, cluster, domain, version string
+	gateways                                []string
+	runs                                    int
+	started                                 time.Time
+	skew                                    time.Duration
+	down, disabled                          bool
+	health                                  snapshot.HealthState
+	storeError                              report.StoreReason
 	// streams are by account and name, as "APP/ORDERS".
 	streams map[string]*snapshot.Stream
 }
@@ -154,7 +154,7 @@ func (w *world) consume(c snapshot.Consumer, config snapshot.ConsumerConfig) {
 	c.Name, c.Config = "worker", &config
 	w.each(orders, func(s *snapshot.Stream) {
 		if c.Created = s.Created; w.metaSize > 0 {
-			c.Clustered, c.Leader, c.Peers = true, s.Leader, uint8(len(s.Peers))
+			c.Leader, c.Peers = s.Leader, uint8(len(s.Peers))
 		}
 		s.Consumers = []snapshot.Consumer{c}
 	})
@@ -179,7 +179,7 @@ func (w *world) read(n *node) *snapshot.Snapshot {
 	snap := &snapshot.Snapshot{
 		Began: w.now, Ended: w.now.Add(time.Millisecond),
 		Server: snapshot.Server{
-			ID: fmt.Sprintf("%p-%d", n, n.runs), Name: n.name, Cluster: n.cluster, Gateways: n.gateways,
+			ID: fmt.Sprintf("%p-%d", n, n.runs), Name: n.name, Version: n.version, Cluster: n.cluster, Gateways: n.gateways,
 			Start: snapshot.TimeOf(n.started.Add(n.skew)), Now: w.time().Add(n.skew),
 		},
 		Health:    snapshot.Health{State: n.health, Error: "its words"},

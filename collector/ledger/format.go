@@ -45,6 +45,10 @@ type streamEntry struct {
 	Seen          snapshot.Time        `json:"seen"`
 	Memory        bool                 `json:"memory,omitzero"`
 	MaxPerSubject uint64               `json:"max_per_subject,omitzero"`
+	Limited       bool                 `json:"limited,omitzero"`
+	Consumed      bool                 `json:"consumed,omitzero"`
+	DenyDelete    bool                 `json:"deny_delete,omitzero"`
+	DenyPurge     bool                 `json:"deny_purge,omitzero"`
 	Deletes       bool                 `json:"deletes,omitzero"`
 	PurgedTo      uint64               `json:"purged_to,omitzero"`
 	Messages      uint64               `json:"messages"`
@@ -74,10 +78,11 @@ type consumersEntry struct {
 }
 
 func newStreamEntry(key StreamKey, s *Stream) *streamEntry {
-	mark, state := s.Mark, s.Mark.State
+	mark, state, rules := s.Mark, s.Mark.State, s.Mark.Rules
 	e := &streamEntry{
 		StreamKey: key, Epoch: s.Epoch, Holders: s.Holders, Intent: s.Intent,
-		Created: mark.Created, Seen: mark.Seen, Memory: mark.Memory, MaxPerSubject: mark.MaxPerSubject, PurgedTo: mark.PurgedTo, Deletes: mark.Deletes,
+		Created: mark.Created, Seen: mark.Seen, Memory: mark.Memory, PurgedTo: mark.PurgedTo, Deletes: mark.Deletes,
+		MaxPerSubject: rules.MaxPerSubject, Limited: rules.Limited, Consumed: rules.Consumed, DenyDelete: rules.DenyDelete, DenyPurge: rules.DenyPurge,
 		Messages: state.Messages, Subjects: state.Subjects, Consumers: state.Consumers,
 		First: state.First, Last: state.Last, FirstTime: state.FirstTime, LastTime: state.LastTime,
 	}
@@ -93,7 +98,8 @@ func newStreamEntry(key StreamKey, s *Stream) *streamEntry {
 func (e *streamEntry) restore(s *Stream) {
 	s.Epoch, s.Holders, s.Intent, s.Links = e.Epoch, e.Holders, e.Intent, nil
 	s.Mark = invariant.Mark{
-		Created: e.Created, Seen: e.Seen, Memory: e.Memory, MaxPerSubject: e.MaxPerSubject, PurgedTo: e.PurgedTo, Deletes: e.Deletes,
+		Created: e.Created, Seen: e.Seen, Memory: e.Memory, PurgedTo: e.PurgedTo, Deletes: e.Deletes,
+		Rules: invariant.Rules{MaxPerSubject: e.MaxPerSubject, Limited: e.Limited, Consumed: e.Consumed, DenyDelete: e.DenyDelete, DenyPurge: e.DenyPurge},
 		State: snapshot.State{
 			Messages: e.Messages, Subjects: e.Subjects, Consumers: e.Consumers,
 			First: e.First, Last: e.Last, FirstTime: e.FirstTime, LastTime: e.LastTime,

@@ -41,6 +41,7 @@ type Server struct {
 	AccountView bool    `json:"account_view,omitzero"`
 	Clustered   bool    `json:"clustered,omitzero"`
 	Cluster     string  `json:"cluster,omitempty"`
+	Domain      string  `json:"domain,omitempty"`
 	Routes      []Route `json:"routes"`
 
 	// Run is the ID of its current process, and Epoch the one in which that was first seen.

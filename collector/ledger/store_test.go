@@ -35,14 +35,15 @@ var (
 
 // fill sets every field that is saved.
 func fill(l *Ledger) {
+	rules := invariant.Rules{MaxPerSubject: 3, Limited: true, Consumed: true, DenyDelete: true, DenyPurge: true}
 	l.Epoch = 7
 	l.Servers = []*Server{{
-		System: "east", Name: "n1", ConfiguredSystem: "east", Settled: true, Unnamed: true, AccountView: true, Clustered: true, Cluster: "c",
+		System: "east", Name: "n1", ConfiguredSystem: "east", Settled: true, Unnamed: true, AccountView: true, Clustered: true, Cluster: "c", Domain: "hub",
 		Routes: []Route{{"dns+http://nats:8222", "http://127.0.0.2:8222"}}, Run: "NABC", Epoch: 6, Restarted: true,
 	}}
 	l.ServersChanged()
 	l.Streams[orders] = &Stream{
-		Mark: invariant.Mark{Created: 1, Seen: 2, Memory: true, MaxPerSubject: 3, PurgedTo: 14, Deletes: true, State: snapshot.State{
+		Mark: invariant.Mark{Created: 1, Seen: 2, Memory: true, Rules: rules, PurgedTo: 14, Deletes: true, State: snapshot.State{
 			Messages: 4, Subjects: 5, Consumers: 1, First: math.MaxUint64 - 6, Last: math.MaxUint64, FirstTime: 8, LastTime: 9,
 		}},
 		Epoch: 7, Holders: []string{"n1", "n2"}, Intent: true,

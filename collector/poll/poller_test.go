@@ -271,3 +271,17 @@ func TestARetiredServerThatIsStillListedRaisesNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestAServerThatIsBackIsReadBeforeItsTailIsRefilled(t *testing.T) {
+	withRig(t, 0, func(t *testing.T, r *rig) {
+		r.a.set(func() { r.a.err = errors.New("refused") })
+		time.Sleep(10*time.Second + 100*time.Millisecond)
+		r.a.set(func() { r.a.err, r.a.streamReads = nil, 0 })
+		time.Sleep(rereadGap + 10*time.Millisecond)
+		r.a.set(func() {
+			if r.a.streamReads == 0 {
+				t.Error("it was not read at once")
+			}
+		})
+	})
+}

@@ -14,6 +14,9 @@ const (
 	rereadGap  = 500 * time.Millisecond
 	maxRereads = 4
 
+	// restartWithin is how long a server that went down is asked at that rate. Publishers refill a lost tail soon after it is back.
+	restartWithin = 2 * time.Minute
+
 	// Up to these sizes every read brings configuration.
 	fewStreams   = 200
 	fewConsumers = 1000
@@ -44,6 +47,8 @@ type target struct {
 	latest, consumers *snapshot.Snapshot
 	err               string
 	errors            uint64
+	// wentDown is when it stopped answering, until it is ready again.
+	wentDown time.Time
 	// consumersFail keeps err standing while only the reads of streams succeed.
 	consumersFail bool
 }
@@ -69,7 +74,7 @@ func (t *target) plan(cfg *config.Config) (query snapshot.Query, at time.Time, w
 		return query, at, true
 	case t.streamsOwed:
 		at, wanted = t.streamReads.next(), true
-	case t.want.Streams && t.latest != nil:
+	case t.want.Streams && t.latest != nil, time.Since(t.wentDown) < restartWithin:
 		at, wanted = t.streamReads.reread(), true
 	}
 
@@ -132,6 +137,11 @@ func (t *target) begin(query snapshot.Query, now time.Time) {
 func (t *target) end(snap *snapshot.Snapshot, err error) {
 	t.busy = false
 	t.pace().end(err == nil)
+	if err == nil && snap.Health.State != snapshot.HealthNotReady {
+		t.wentDown = time.Time{}
+	} else if t.latest != nil && t.wentDown.IsZero() {
+		t.wentDown = time.Now()
+	}
 	if err != nil {
 		t.latest, t.consumers, t.err = nil, nil, err.Error()
 		t.errors++

@@ -18,8 +18,7 @@ type Consumer struct {
 	AckPending, Redelivered, Waiting uint32
 	PushBound, Paused                bool
 
-	Clustered bool  // the reply had a cluster block
-	Peers     uint8 // how many other replicas it lists
+	Peers uint8 // how many other replicas it lists
 }
 
 // Position is how far a consumer has come.

@@ -61,7 +61,6 @@ const (
 // StreamConfig is the part of a stream's configuration that checks and metrics use.
 // Limits are 0 where there is none.
 type StreamConfig struct {
-	Subjects  []string
 	Retention Retention
 	Memory    bool // storage is memory, not file
 	Replicas  int

@@ -50,13 +50,13 @@ func sourcesAgree(t *testing.T, version string, servers int) {
 		Name:  "S",
 		State: snapshot.State{Messages: 8, Bytes: 272, First: 3, Last: 10, Subjects: 1, Consumers: 1},
 		Config: &snapshot.StreamConfig{
-			Subjects: []string{"s.*"}, Retention: snapshot.Limits, Replicas: servers, MaxMessages: 8, MaxAge: time.Hour, DenyPurge: true,
+			Retention: snapshot.Limits, Replicas: servers, MaxMessages: 8, MaxAge: time.Hour, DenyPurge: true,
 		},
 		Consumers: []snapshot.Consumer{{
 			Name:      oddName,
 			Config:    &snapshot.ConsumerConfig{Durable: true, Filters: []string{"s.a"}, AckWait: time.Hour, MaxDeliver: 4, MaxAckPending: 1000},
 			Delivered: snapshot.Position{Stream: 5, Consumer: 3}, AckFloor: snapshot.Position{Stream: 3, Consumer: 1},
-			Pending: 5, AckPending: 2, Clustered: servers > 1, Peers: uint8(servers - 1),
+			Pending: 5, AckPending: 2, Peers: uint8(servers - 1),
 		}},
 	}
 	ways := map[string][]Source{

@@ -55,7 +55,6 @@ func (c *consumerReader) field(d *Decoder, key []byte) {
 }
 
 func (c *consumerReader) cluster(d *Decoder) {
-	c.Clustered = true
 	for key := range d.fields() {
 		switch string(key) {
 		case "leader":

@@ -14,7 +14,6 @@ type namedConfig struct {
 
 type streamConfig struct {
 	Name          string            `json:"name"`
-	Subjects      []string          `json:"subjects"`
 	Retention     string            `json:"retention"`
 	Storage       string            `json:"storage"`
 	Replicas      int               `json:"num_replicas"`
@@ -36,7 +35,6 @@ type streamConfig struct {
 
 func (c streamConfig) convert() namedConfig {
 	config := &snapshot.StreamConfig{
-		Subjects:      c.Subjects,
 		Retention:     snapshot.Retention(c.Retention),
 		Memory:        c.Storage == "memory",
 		Replicas:      c.Replicas,

@@ -1,0 +1,38 @@
+package invariant
+
+import (
+	"time"
+)
+
+// A setback is a stream that fell back, went, or lost messages. It is a loss
+// unless something legal may explain it, and then it is a stream_rewound.
+type setback struct {
+	claim Claim
+	// excuse is what may explain it. It is empty for a loss.
+	excuse string
+}
+
+// The legal explanations of a setback.
+const (
+	excuseMemory    = "it is a memory stream"
+	excuseRestore   = "an older backup may have been restored"
+	excuseUnwatched = "it may have been changed on purpose while the exporter was not looking"
+	excuseDeleted   = "it may have been deleted while its server was down"
+	excuseUnclear   = "the exporter cannot tell whether its servers restarted"
+	excuseLastWords = "a purge or delete just before the restart may explain it"
+	excuseSkipped   = "no consumer wanted those messages, so they may never have been stored"
+)
+
+// lastWords is how long before a restart a change can go unseen.
+const lastWords = 5 * time.Second
+
+// asLoss is the verdict of the loss-class check that owns the setback.
+func (b *setback) asLoss() Result {
+	switch {
+	case b == nil:
+		return holds
+	case b.excuse != "":
+		return unknown
+	}
+	return violated(b.claim)
+}
