@@ -58,8 +58,7 @@ func TestEachInvariantHasALiveScenario(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, inv := range Catalogue {
-		// No way is known to make a real server keep two leaders; the judge's tests make one up.
-		if !strings.Contains(string(scenarios), fmt.Sprintf("%q", inv.ID)) && inv != &LeadersDisagree {
+		if !strings.Contains(string(scenarios), fmt.Sprintf("%q", inv.ID)) {
 			t.Errorf("no cell of the fault matrix expects %s", inv.ID)
 		}
 	}

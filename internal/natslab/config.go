@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // User is a name and a password. The zero value connects without either.
@@ -44,11 +45,7 @@ func (s *Server) writeConfig() error {
 	b.WriteString("lame_duck_grace_period: \"100ms\"\nlame_duck_duration: \"30s\"\n")
 	fmt.Fprintf(&b, "jetstream {\n  store_dir: %q\n  %s\n}\n", s.StoreDir, options.JetStream)
 	if len(s.lab.Servers) > 1 {
-		fmt.Fprintf(&b, "cluster {\n  name: %q\n  listen: %q\n  routes: [\n", options.Name, s.RouteAddr)
-		for _, peer := range s.lab.Servers {
-			fmt.Fprintf(&b, "    \"nats://%s\"\n", peer.RouteAddr)
-		}
-		b.WriteString("  ]\n}\n")
+		s.writeCluster(&b)
 	}
 	b.WriteString(cmp.Or(options.Accounts, DefaultAccounts) + "\n")
 	config := b.String()
@@ -56,4 +53,37 @@ func (s *Server) writeConfig() error {
 		config = options.Config(s, config)
 	}
 	return os.WriteFile(s.ConfigPath(), []byte(config), 0o600)
+}
+
+func (s *Server) writeCluster(b *strings.Builder) {
+	fmt.Fprintf(b, "cluster {\n  name: %q\n  listen: %q\n", s.lab.options.Name, s.RouteAddr)
+	var login string
+	if password := cmp.Or(s.routePassword, s.lab.options.RoutePassword); password != "" {
+		login = "route:" + password + "@"
+		fmt.Fprintf(b, "  authorization {user: route, password: %q}\n", password)
+	}
+	b.WriteString("  routes: [\n")
+	for _, peer := range s.lab.Servers {
+		fmt.Fprintf(b, "    \"nats://%s%s\"\n", login, peer.RouteAddr)
+	}
+	b.WriteString("  ]\n}\n")
+}
+
+// ChangeRoutePassword reloads one server of a lab that has a RoutePassword with
+// another. That cuts it off from its cluster; clients and monitoring still reach it.
+func (s *Server) ChangeRoutePassword(password string) error {
+	s.routePassword = password
+	if err := s.writeConfig(); err != nil {
+		return err
+	}
+	if err := s.process.Load().Signal(syscall.SIGHUP); err != nil {
+		return err
+	}
+	return Eventually(Patience, func() error {
+		varz, _, err := getJSON[struct{ Routes int }](s, "/varz")
+		if err == nil && varz.Routes > 0 {
+			err = fmt.Errorf("%s still has %d routes", s.Name, varz.Routes)
+		}
+		return err
+	})
 }

@@ -27,6 +27,8 @@ type Options struct {
 	Name string
 	// Unnamed leaves out server_name, as `nats-server -js` does. Standalone only.
 	Unnamed bool
+	// RoutePassword, if set, is what the servers of a cluster ask of each other.
+	RoutePassword string
 	// Accounts replaces DefaultAccounts in the config.
 	Accounts string
 	// JetStream is added inside the jetstream block.

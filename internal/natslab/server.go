@@ -33,7 +33,8 @@ type Server struct {
 	process atomic.Pointer[child.Process]
 	frozen  atomic.Bool
 
-	onLoopDisk bool
+	onLoopDisk    bool
+	routePassword string
 }
 
 // URL is the client URL, with the user's password in it.

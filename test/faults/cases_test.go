@@ -80,7 +80,13 @@ var cases = []faultCase{
 	{name: "memory-split", fault: fault.MemorySplit, needsServers: true, want: []finding{replicaDiverged}},
 	{name: "quorum-lost", fault: fault.QuorumLost, needsServers: true, want: []finding{noLeader}},
 	{name: "peer-lost", fault: fault.PeerLost, needsServers: true, want: []finding{metaPeersMissing}},
+	{name: "split-brain", fault: fault.SplitBrain, needsServers: true, want: []finding{leadersDisagree}},
 	{name: "replica-frozen", fault: fault.FrozenReplica, want: []finding{replicaStuck}},
+
+	{name: "restore-undone", fault: fault.RestoreUndone, needsServers: true, want: []finding{streamReset}},
+	{name: "purge-undone", fault: fault.PurgeUndone, needsServers: true, want: []finding{replicaDiverged.taking(afterGrace)}},
+	{name: "acks-missed", fault: fault.AcksMissed, needsServers: true, want: []finding{replicaDiverged.taking(afterGraceAndHold)}},
+	{name: "acks-undone", fault: fault.AcksUndone, want: []finding{ackedRetained}},
 
 	{name: "mirror-origin-recreated", fault: fault.MirrorOriginRecreated, core: true, want: []finding{originReset}},
 	{name: "source-origin-recreated", fault: fault.SourceOriginRecreated, want: []finding{originReset}},

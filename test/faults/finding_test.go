@@ -32,6 +32,10 @@ var (
 	consumerLevel = promise{10 * time.Second, 20 * time.Second}
 	// A condition counts after a hold of at most 20 polls.
 	afterHold = promise{10*time.Second + 20*250*time.Millisecond, 10*time.Second + 20*15*time.Second}
+	// A replica that has more than the others gets ten seconds to catch up with a removal.
+	afterGrace = promise{20 * time.Second, 20 * time.Second}
+	// With acknowledgements, which reach each replica on their own, it gets the longer of that and a hold.
+	afterGraceAndHold = promise{afterGrace.fast, afterHold.defaults}
 	// A hang shows only when a request or a probe times out.
 	afterTimeout = promise{20 * time.Second, 20 * time.Second}
 )
@@ -76,10 +80,12 @@ var (
 	ackedRetained     = violation("acked_retained", fault.Stream, "", afterHold)
 	mirrorStalled     = violation("mirror_stalled", fault.Copy, "", afterHold)
 	metaPeersMissing  = violation("meta_peers_missing", "", "", afterHold)
+	leadersDisagree   = violation("leaders_disagree", fault.Stream, "", afterHold)
 	noLeader          = violation("no_leader", fault.Stream, "", afterHold)
 )
 
 func (f finding) onVictim() finding             { f.blamesVictim = true; return f }
+func (f finding) taking(p promise) finding      { f.within = p; return f }
 func (f finding) since(version string) finding  { f.from = version; return f }
 func (f finding) before(version string) finding { f.until = version; return f }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
 )
 
-// Steps that an application or an operator takes, all of them legal.
+// Steps that an application takes, all of them legal.
 
 const (
 	smallMessage = 100
@@ -23,21 +23,32 @@ const (
 	messagesPerBlock = 41
 )
 
-// createStream makes Stream, unless the config names another.
-func createStream(config jetstream.StreamConfig) Step {
+// createStream is addStream, and waits until the cluster has settled.
+func createStream(config jetstream.StreamConfig) Step { return steps(addStream(config), settle) }
+
+// addStream makes Stream, unless the config names another.
+func addStream(config jetstream.StreamConfig) Step {
 	if config.Name == "" {
 		config.Name = Stream
 	}
-	return steps(func(s *Scene) error {
+	return func(s *Scene) error {
 		return s.eventually(func(ctx context.Context) error {
 			_, err := s.JS.CreateStream(ctx, config)
 			return err
 		})
-	}, settle)
+	}
 }
 
 func deleteStream(name string) Step {
-	return func(s *Scene) error { return s.JS.DeleteStream(s.ctx, name) }
+	return func(s *Scene) error {
+		return s.eventually(func(ctx context.Context) error {
+			// A delete may take effect and go unanswered.
+			if err := s.JS.DeleteStream(ctx, name); !errors.Is(err, jetstream.ErrStreamNotFound) {
+				return err
+			}
+			return nil
+		})
+	}
 }
 
 var createConsumer = configureConsumer(jetstream.ConsumerConfig{})
@@ -53,8 +64,12 @@ func configureConsumer(config jetstream.ConsumerConfig) Step {
 }
 
 // avoidVictim moves the client to another server, so that it is not frozen with the victim.
-func avoidVictim(s *Scene) error {
-	conn, err := s.Lab.ConnectTo(s.others()[0].URL(natslab.AppUser))
+func avoidVictim(s *Scene) error { return s.moveClient(s.others()[0]) }
+
+func joinVictim(s *Scene) error { return s.moveClient(s.Victim) }
+
+func (s *Scene) moveClient(server *natslab.Server) error {
+	conn, err := s.Lab.ConnectTo(server.URL(natslab.AppUser))
 	if err != nil {
 		return err
 	}
@@ -135,6 +150,18 @@ func acknowledge(count int) Step {
 	}
 }
 
+// takeWithoutAck has Consumer take one message and leave it unanswered.
+func takeWithoutAck(s *Scene) error {
+	consumer, err := s.consumer()
+	if err != nil {
+		return err
+	}
+	return s.eventually(func(context.Context) error {
+		_, err := consumer.Next(jetstream.FetchMaxWait(5 * time.Second))
+		return err
+	})
+}
+
 // work publishes count messages and has Consumer acknowledge them, never more than a round behind.
 func work(count, size int) Step {
 	var rounds []Step
@@ -173,9 +200,10 @@ func readMessage(sequence uint64) Step {
 	}
 }
 
+const consumerFlush = 300 * time.Millisecond // the server writes a consumer's state ten times a second
+
 // workedStream is a stream whose consumer has acknowledged count messages, on every replica and on disk.
 func workedStream(config jetstream.StreamConfig, count, size int) Step {
-	const consumerFlush = 300 * time.Millisecond // the server writes a consumer's state ten times a second
 	return steps(createStream(config), createConsumer, settle, work(count, size),
 		await(everywhere(streamAt(Stream, uint64(count)), consumerAt(uint64(count)))), pause(consumerFlush))
 }

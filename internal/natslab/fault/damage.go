@@ -15,11 +15,22 @@ func settle(s *Scene) error     { return s.Lab.WaitSettled() }
 func killAll(s *Scene) error    { return s.Lab.Kill() }
 func startAll(s *Scene) error   { return s.Lab.Start() }
 func stopVictim(s *Scene) error { return s.Victim.Stop() }
+func killVictim(s *Scene) error { return s.Victim.Kill() }
+func cutOff(s *Scene) error     { return s.Victim.ChangeRoutePassword("new-secret") }
 func cure(s *Scene) error       { return s.Cure() }
 
 func freezeVictim(s *Scene) error {
 	s.Cure = s.Victim.Thaw
 	return s.Victim.Freeze()
+}
+
+// othersElect waits until the cluster works without the victim.
+func othersElect(s *Scene) error { return natslab.WaitMetaLeader(s.others()...) }
+
+// pickLeader makes the leader of Stream the victim.
+func pickLeader(s *Scene) (err error) {
+	s.Victim, err = s.Lab.Leader(Stream)
+	return err
 }
 
 // pickFollower makes a follower of Stream the victim.
@@ -30,6 +41,18 @@ func pickFollower(s *Scene) error {
 	}
 	s.Victim = s.Lab.Servers[(leader.Index+1)%len(s.Lab.Servers)]
 	return nil
+}
+
+// pickBystander makes a server the victim that leads neither Stream nor the meta group.
+func pickBystander(s *Scene) error {
+	if err := pickFollower(s); err != nil {
+		return err
+	}
+	jsz, err := s.Victim.Jsz()
+	if leads(s.Victim, jsz.Meta) {
+		s.Victim = s.Lab.Servers[(s.Victim.Index+1)%len(s.Lab.Servers)]
+	}
+	return err
 }
 
 // others lists every server but the victim.

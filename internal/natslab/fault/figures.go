@@ -45,6 +45,20 @@ func elsewhere(looks ...look) Step {
 	return func(s *Scene) error { return all(looks).at(s.others()...) }
 }
 
+// atAnother succeeds if any one server but the victim passes.
+func atAnother(looks ...look) Step {
+	return func(s *Scene) (errs error) {
+		for _, server := range s.others() {
+			err := all(looks)(server)
+			if err == nil {
+				return nil
+			}
+			errs = errors.Join(errs, err)
+		}
+		return errs
+	}
+}
+
 // streamIs checks a stream against a condition, which want puts into words.
 func streamIs(name, want string, holds func(natslab.Stream) bool) look {
 	return func(server *natslab.Server) error {
@@ -90,6 +104,18 @@ var knowsLeaders = streamIs(Stream, "a leader for it and its consumers", func(s 
 })
 
 func led(group *jetstream.ClusterInfo) bool { return group != nil && group.Leader != "" }
+
+func leadsStream(server *natslab.Server) error {
+	return streamIs(Stream, "its own name as leader", func(s natslab.Stream) bool { return leads(server, s.Cluster) })(server)
+}
+
+func knowsMetaLeader(server *natslab.Server) error {
+	jsz, err := server.Jsz()
+	if err == nil && !led(jsz.Meta) {
+		err = fmt.Errorf("%s knows no meta leader", server.Name)
+	}
+	return err
+}
 
 func streamIsGone(server *natslab.Server) error {
 	if _, err := server.Stream(Stream); !errors.Is(err, natslab.ErrNotListed) {

@@ -92,6 +92,20 @@ func leads(server *natslab.Server, group *jetstream.ClusterInfo) bool {
 	return group != nil && group.Leader == server.Name
 }
 
+// SplitBrain changes the route password on the only holder of a stream. The cluster
+// gives that server up and makes the stream again on another, and both take messages for it.
+var SplitBrain = Fault{
+	Lab:     natslab.Options{Servers: 3, RoutePassword: "old-secret"},
+	Prepare: steps(loneStream, pickLeader),
+	Cause:   steps(avoidVictim, cutOff, othersElect, removeVictim, deleteStream(Stream), addStream(jetstream.StreamConfig{})),
+	Shows:   steps(atVictim(booted, leadsStream), atAnother(leadsStream)),
+	Harms: steps(publish(1, smallMessage), joinVictim, publish(1, smallMessage),
+		atVictim(leadsStream, streamAt(Stream, 101)), atAnother(leadsStream, streamAt(Stream, 1))),
+}
+
+// loneStream has 100 messages on one server of a cluster.
+var loneStream = steps(createStream(jetstream.StreamConfig{}), publish(100, smallMessage))
+
 // FrozenReplica suspends a follower while the stream moves on.
 var FrozenReplica = Fault{
 	Lab:     threeServers,

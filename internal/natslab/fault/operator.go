@@ -1,0 +1,63 @@
+package fault
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
+)
+
+// Steps that an operator takes, all of them legal.
+
+// purgeKeeping removes all but the newest messages.
+func purgeKeeping(count uint64) Step {
+	return func(s *Scene) error {
+		return s.eventually(func(ctx context.Context) error {
+			stream, err := s.JS.Stream(ctx, Stream)
+			if err != nil {
+				return err
+			}
+			return stream.Purge(ctx, jetstream.WithPurgeKeep(count))
+		})
+	}
+}
+
+// restoreFromBackup backs Stream up, deletes it and restores it.
+func restoreFromBackup(s *Scene) error {
+	var backup *natslab.Backup
+	err := s.eventually(func(ctx context.Context) (err error) {
+		backup, err = natslab.BackUp(ctx, s.JS.Conn(), Stream)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := deleteStream(Stream)(s); err != nil {
+		return err
+	}
+	// The meta leader refuses until it has applied the delete itself. An upload is not cut short.
+	ctx, cancel := context.WithTimeout(s.ctx, natslab.Patience)
+	defer cancel()
+	return s.eventually(func(context.Context) error { return backup.Restore(ctx, s.JS.Conn()) })
+}
+
+func changeConsumerLeader(s *Scene) error {
+	return s.eventually(func(ctx context.Context) error {
+		_, err := natslab.Request(ctx, s.JS.Conn(), "$JS.API.CONSUMER.LEADER.STEPDOWN."+Stream+"."+Consumer, "")
+		return err
+	})
+}
+
+// removeVictim takes the victim out of the meta group.
+func removeVictim(s *Scene) error {
+	conn, err := s.Lab.ConnectTo(s.others()[0].URL(natslab.SystemUser))
+	if err != nil {
+		return err
+	}
+	return s.eventually(func(ctx context.Context) error {
+		_, err := natslab.Request(ctx, conn, "$JS.API.SERVER.REMOVE", fmt.Sprintf(`{"peer":%q}`, s.Victim.Name))
+		return err
+	})
+}
