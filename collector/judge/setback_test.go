@@ -252,6 +252,12 @@ func TestWhenAStreamGoes(t *testing.T) {
 			w.restart(w.nodes[0], w.nodes[1])
 			w.remove()
 		}), ids("stream_rewound")},
+		{"shown for an instant by a meta group that then forgets it", 3, seen(file, func(w *world) {
+			w.restart()
+			w.lead(orders, "")
+			w.poll()
+			w.remove()
+		}), ids("stream_vanished")},
 		{"gone after a restart", 1, seen(file, func(w *world) { w.restart(); w.remove() }), ids("stream_vanished")},
 		{"gone after a boot that set the clock", 1, seen(file, func(w *world) {
 			w.restart()

@@ -135,9 +135,15 @@ func (s *stream) take(sv *server, copied *snapshot.Stream, round uint64) {
 		r.read, r.run, r.state, r.peers = snap.Began, snap.Server.ID, copied.State, copied.Peers
 	}
 	r.Stream, r.round = copied, round
-	if len(copied.Peers) > 0 || copied.Assigned {
+	// A meta group that replays its log can show for an instant a stream that it then forgets.
+	if r.grouped() && r.previous != nil {
 		s.assignedEpoch = max(s.assignedEpoch, sv.Epoch)
 	}
+}
+
+// grouped reports whether the meta group knows the copy.
+func (r *replica) grouped() bool {
+	return len(r.Peers) > 0 || r.Assigned
 }
 
 func (j *Judge) sortedStreams() []*stream {

@@ -13,7 +13,7 @@ func (j *Judge) judgeStream(s *stream) {
 		return
 	}
 	if best := s.best(); best != nil && (s.config == nil || best.Created != s.configCreated || s.leader == nil) {
-		j.want(best.server, Want{StreamConfig: true, Streams: s.config == nil})
+		j.want(best.server, Want{StreamConfig: true, Streams: s.config == nil || best.grouped() && best.previous == nil})
 	}
 	subject, stale, checked := j.describe(s, sys), s.stale(), s.owned && !s.treatment.Excluded
 	switch {
