@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -30,6 +31,8 @@ type Backup struct {
 	Stream string          `json:"-"`
 	Config json.RawMessage `json:"config"`
 	State  json.RawMessage `json:"state"`
+	// Pause follows each chunk of a restore, as on a slow link.
+	Pause time.Duration `json:"-"`
 
 	chunks [][]byte
 }
@@ -86,6 +89,7 @@ func (b *Backup) Restore(ctx context.Context, conn *nats.Conn) error {
 		if _, err := conn.RequestWithContext(ctx, upload.Subject, chunk); err != nil {
 			return err
 		}
+		time.Sleep(b.Pause)
 	}
 	_, err = Request(ctx, conn, upload.Subject, "")
 	return err

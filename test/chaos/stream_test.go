@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nuid"
 
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
 	"github.com/jetstream-exporter/jetstream-exporter/test/healthy/rig"
 )
 
@@ -65,7 +66,7 @@ type stream struct {
 }
 
 type backup struct {
-	*rig.Backup
+	*natslab.Backup
 	record record
 }
 

@@ -48,7 +48,7 @@ type scene struct {
 	replicas int
 	suffix   string
 	rounds   int
-	backups  []*rig.Backup
+	backups  []*natslab.Backup
 }
 
 type (

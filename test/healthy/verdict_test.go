@@ -109,7 +109,7 @@ func (s *scene) reportPages() {
 			if !f.Pages() || !s.owns(f.Labels["stream"]) {
 				continue
 			}
-			if proof := s.provesDivergence(f); proof != nil {
+			if proof := s.bearsOut(f); proof != nil {
 				s.t.Logf("SERVER FAULT, caught through %s: %v\nborne out by: %v", w.Source, f, proof)
 			} else {
 				s.t.Errorf("false page through %s: %v\n%s", w.Source, f, f.Evidence)
@@ -118,10 +118,13 @@ func (s *scene) reportPages() {
 	}
 }
 
-// provesDivergence returns how the replicas still differ, long after the work, if that is what the page was for.
-func (s *scene) provesDivergence(f rig.Finding) error {
-	if f.Invariant != "replica_diverged" {
-		return nil
+// bearsOut returns what the servers' own figures show of a page. Legal work is not always safe from their bugs.
+func (s *scene) bearsOut(f rig.Finding) error {
+	switch f.Invariant {
+	case "consumer_ahead":
+		return f.Skipping
+	case "replica_diverged":
+		return natslab.Eventually(settling, func() error { return rig.ReplicasAgree(s.stage.lab, f.Labels["stream"]) })
 	}
-	return natslab.Eventually(settling, func() error { return rig.ReplicasAgree(s.stage.lab, f.Labels["stream"]) })
+	return nil
 }

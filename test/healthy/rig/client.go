@@ -4,7 +4,6 @@ package rig
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -71,31 +70,15 @@ func Ignore(err, harmless error) error {
 	return err
 }
 
-// Request calls the part of the JetStream API that the client library leaves out.
-func Request(ctx context.Context, conn *nats.Conn, subject, body string) ([]byte, error) {
-	reply, err := conn.RequestWithContext(ctx, subject, []byte(body))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", subject, err)
-	}
-	var answer struct{ Error *jetstream.APIError }
-	if err := json.Unmarshal(reply.Data, &answer); err != nil {
-		return nil, err
-	}
-	if answer.Error != nil {
-		return nil, fmt.Errorf("%s: %w", subject, answer.Error)
-	}
-	return reply.Data, nil
-}
-
 // API sends a request to a subject below $JS.API, as the application.
 func (c *Client) API(ctx context.Context, subject, body string) error {
-	_, err := Request(ctx, c.JS.Conn(), "$JS.API."+subject, body)
+	_, err := natslab.Request(ctx, c.JS.Conn(), "$JS.API."+subject, body)
 	return err
 }
 
 // SystemAPI is API as the system account.
 func (c *Client) SystemAPI(ctx context.Context, subject, body string) error {
-	_, err := Request(ctx, c.System, "$JS.API."+subject, body)
+	_, err := natslab.Request(ctx, c.System, "$JS.API."+subject, body)
 	return err
 }
 
@@ -115,4 +98,17 @@ func (c *Client) Info(ctx context.Context, stream string) (*jetstream.StreamInfo
 // DeleteStream succeeds if the stream is gone, whoever deleted it.
 func (c *Client) DeleteStream(ctx context.Context, stream string) error {
 	return Ignore(c.JS.DeleteStream(ctx, stream), jetstream.ErrStreamNotFound)
+}
+
+// Backup saves a stream.
+func (c *Client) Backup(ctx context.Context, stream string) (*natslab.Backup, error) {
+	return natslab.BackUp(ctx, c.JS.Conn(), stream)
+}
+
+// Restore deletes the stream and puts the backup in its place.
+func (c *Client) Restore(ctx context.Context, backup *natslab.Backup) error {
+	if err := c.DeleteStream(ctx, backup.Stream); err != nil {
+		return err
+	}
+	return backup.Restore(ctx, c.JS.Conn())
 }

@@ -13,6 +13,8 @@ type Finding struct {
 	Labels    blackbox.Labels
 	// Evidence is what the exporter and the servers said when a finding that pages was first seen.
 	Evidence string
+	// Skipping is set if they then showed a consumer that really skips messages. The stream soon passes it.
+	Skipping error
 }
 
 // Pages reports whether the finding would wake someone.

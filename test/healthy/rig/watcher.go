@@ -101,6 +101,7 @@ func (w *Watcher) note(invariant string, labels blackbox.Labels) {
 		return
 	}
 	if found.Pages() {
+		found.Skipping = noConsumerSkips(w.lab, labels["stream"])
 		found.Evidence = w.Evidence(labels["stream"])
 	}
 	w.findings = append(w.findings, found)
