@@ -27,6 +27,8 @@ type faultCase struct {
 	// needsServers marks what a plain account cannot see: stores, restarts, the replicas'
 	// own figures, and anything at all without a meta leader.
 	needsServers bool
+	// needsMonitor marks what no NATS connection can see: both sides of a cluster that is split.
+	needsMonitor bool
 }
 
 type privilege int
@@ -80,10 +82,11 @@ var cases = []faultCase{
 	{name: "memory-split", fault: fault.MemorySplit, needsServers: true, want: []finding{replicaDiverged}},
 	{name: "quorum-lost", fault: fault.QuorumLost, needsServers: true, want: []finding{noLeader}},
 	{name: "peer-lost", fault: fault.PeerLost, needsServers: true, want: []finding{metaPeersMissing}},
-	{name: "split-brain", fault: fault.SplitBrain, needsServers: true, want: []finding{leadersDisagree}},
+	{name: "split-brain", fault: fault.SplitBrain, needsMonitor: true, want: []finding{leadersDisagree}},
 	{name: "replica-frozen", fault: fault.FrozenReplica, want: []finding{replicaStuck}},
 
 	{name: "restore-undone", fault: fault.RestoreUndone, needsServers: true, want: []finding{streamReset}},
+	{name: "newest-forgotten", fault: fault.NewestForgotten, needsServers: true, want: []finding{streamVanished}},
 	{name: "purge-undone", fault: fault.PurgeUndone, needsServers: true, want: []finding{replicaDiverged.taking(afterGrace)}},
 	{name: "acks-missed", fault: fault.AcksMissed, needsServers: true, want: []finding{replicaDiverged.taking(afterGraceAndHold)}},
 	{name: "acks-undone", fault: fault.AcksUndone, want: []finding{ackedRetained}},

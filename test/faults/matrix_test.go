@@ -45,6 +45,6 @@ func (fc faultCase) sources() []blackbox.Source {
 		return blackbox.Sources
 	}
 	return slices.DeleteFunc(slices.Clone(selection.Sources), func(source blackbox.Source) bool {
-		return source == blackbox.PlainAccount && fc.needsServers
+		return source == blackbox.PlainAccount && fc.needsServers || source != blackbox.Monitor && fc.needsMonitor
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
 )
 
 // Faults of the server's own making: only legal requests, restarts and kill -9,
@@ -20,6 +22,19 @@ var RestoreUndone = Fault{
 	Harms:   steps(publish(1, smallMessage), atVictim(streamAt(Stream, 1))),
 	Spares:  outside("2.12", "2.15"),
 	Intact:  steps(publish(1, smallMessage), atVictim(streamAt(Stream, 101), streamHolds(Stream, 101))),
+}
+
+// NewestForgotten kills all servers while a stream is the last thing that the meta group
+// has written. The next meta leader sends out its state before it has applied that entry.
+var NewestForgotten = Fault{
+	// On one thread the leader always sends first. On more it is a race.
+	Lab:     natslab.Options{Servers: 3, Env: []string{"GOMAXPROCS=1"}},
+	Prepare: steps(padMetaLog, replicatedMessages(jetstream.LimitsPolicy)),
+	Cause:   steps(killAll, startAll),
+	Shows:   everywhere(booted, knowsMetaLeader, streamIsGone),
+	Harms:   steps(publishIsRefused, await(everywhere(streamIsGone))),
+	Spares:  since("2.11"),
+	Intact:  steps(settle, everywhere(streamHolds(Stream, 100))),
 }
 
 // PurgeUndone kills a follower after a purge that kept five messages, a kind of purge
