@@ -7,7 +7,7 @@ var LeadersDisagree = Invariant{
 	ID: "leaders_disagree", Alert: "JetStreamLeadersDisagree",
 	Violated: "Two servers each claim to lead one stream, one consumer, or (with no `stream` label) the meta group.",
 	Exempt:   "A booting server, which names itself with no replica list. The moments after an election.",
-	Blind:    "Servers that are not read, and so any rival through a plain account.",
+	Blind:    "Servers that are not read, and so any rival through a plain account. Through the system account, the far side of a split cluster.",
 	System: func(s *System) Result {
 		var claimants []string
 		for _, member := range s.Members {

@@ -25,7 +25,7 @@ type faultCase struct {
 	// unprobed switches the store probe off.
 	unprobed bool
 	// needsServers marks what a plain account cannot see: stores, restarts, the replicas'
-	// own figures, and anything at all without a meta leader.
+	// own figures, and any stream without a meta leader.
 	needsServers bool
 	// needsMonitor marks what no NATS connection can see: both sides of a cluster that is split.
 	needsMonitor bool
@@ -73,14 +73,18 @@ var cases = []faultCase{
 	{name: "hole", fault: fault.Hole, core: true, needsServers: true, want: []finding{messagesVanished}, instead: []finding{streamReset}},
 	{name: "block-lost", fault: fault.BlockLost, needsServers: true, want: []finding{messagesVanished}},
 	{name: "block-lost-unwatched", fault: fault.BlockLost, needsServers: true, exporterDown: true, want: []finding{streamRewound}},
+	{name: "locked-block-cut", fault: fault.LockedBlockCut, want: []finding{messagesVanished}},
 	{name: "volume-wiped", fault: fault.VolumeWiped, core: true, needsServers: true, want: []finding{streamReset}},
 	{name: "stream-gone", fault: fault.StreamGone, core: true, needsServers: true, want: []finding{streamVanished}},
 	{name: "stream-gone-unwatched", fault: fault.StreamGone, needsServers: true, exporterDown: true, want: []finding{streamRewound}},
 	{name: "consumer-gone", fault: fault.ConsumerGone, core: true, needsServers: true, want: []finding{consumerVanished}},
 
+	{name: "orphaned", fault: fault.Orphaned, needsServers: true, want: []finding{streamVanished}},
+	{name: "holder-replaced", fault: fault.HolderReplaced, needsServers: true, want: []finding{streamReset}},
 	{name: "replica-hole", fault: fault.ReplicaHole, core: true, needsServers: true, want: []finding{replicaDiverged}},
 	{name: "memory-split", fault: fault.MemorySplit, needsServers: true, want: []finding{replicaDiverged}},
 	{name: "quorum-lost", fault: fault.QuorumLost, needsServers: true, want: []finding{noLeader}},
+	{name: "meta-quorum-lost", fault: fault.MetaQuorumLost, want: []finding{noMetaLeader}},
 	{name: "peer-lost", fault: fault.PeerLost, needsServers: true, want: []finding{metaPeersMissing}},
 	{name: "split-brain", fault: fault.SplitBrain, needsMonitor: true, want: []finding{leadersDisagree}},
 	{name: "replica-frozen", fault: fault.FrozenReplica, want: []finding{replicaStuck}},

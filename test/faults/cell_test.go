@@ -47,14 +47,14 @@ func (c *cell) run(t *testing.T) {
 
 	for _, f := range c.wanted() {
 		// A late finding is waited for, so that the failure says how late.
-		foundAt, err := found[f.check].wait(time.Until(shownAt.Add(c.limit(f) + 20*time.Second)))
+		foundAt, err := found[f.check].wait(time.Until(shownAt.Add(f.within.limit() + 20*time.Second)))
 		if err != nil {
 			t.Errorf("missed: %v", err)
 			continue
 		}
 		c.delays[f.check] = max(foundAt.Sub(shownAt), 0)
-		if c.delays[f.check] > c.limit(f) {
-			t.Errorf("%s took %s, want at most %s", f.check, c.delays[f.check], c.limit(f))
+		if c.delays[f.check] > f.within.limit() {
+			t.Errorf("%s took %s, want at most %s", f.check, c.delays[f.check], f.within.limit())
 		}
 	}
 	c.checkNoFalsePage()
@@ -165,15 +165,6 @@ func (c *cell) wanted() []finding {
 		findings = c.instead
 	}
 	return slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return !f.appliesTo(c.version) })
-}
-
-// limit allows for the 8 s that a plain account, with no follower in sight,
-// waits before it believes that a replicated stream is empty.
-func (c *cell) limit(f finding) time.Duration {
-	if c.source == blackbox.PlainAccount && c.name == incidentB {
-		return max(f.within.limit(), 20*time.Second)
-	}
-	return f.within.limit()
 }
 
 func (c *cell) finds(f finding) error {

@@ -81,6 +81,7 @@ var (
 	mirrorStalled     = violation("mirror_stalled", fault.Copy, "", afterHold)
 	metaPeersMissing  = violation("meta_peers_missing", "", "", afterHold)
 	leadersDisagree   = violation("leaders_disagree", fault.Stream, "", afterHold)
+	noMetaLeader      = violation("no_leader", "", "", afterHold)
 	noLeader          = violation("no_leader", fault.Stream, "", afterHold)
 )
 

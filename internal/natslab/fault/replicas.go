@@ -68,6 +68,20 @@ var QuorumLost = Fault{
 	Harms: publishIsRefused,
 }
 
+// MetaQuorumLost is QuorumLost as the meta group shows it, some seconds later.
+var MetaQuorumLost = Fault{
+	Lab:     QuorumLost.Lab,
+	Prepare: QuorumLost.Prepare,
+	Cause:   QuorumLost.Cause,
+	Shows: atVictim(func(server *natslab.Server) error {
+		jsz, err := server.Jsz()
+		if err == nil && led(jsz.Meta) {
+			err = errors.New("it still names a meta leader")
+		}
+		return err
+	}),
+}
+
 // PeerLost stops one server of three. All goes on working, one failure away from
 // QuorumLost. After kill -9 the others would take over a minute to call it offline.
 var PeerLost = Fault{
