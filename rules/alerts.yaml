@@ -37,7 +37,7 @@ groups:
           or 0 * nats_jetstream_invariant_violation{invariant="messages_vanished"}
         labels: {severity: critical}
         annotations:
-          summary: A stream came back from a restart with messages missing.
+          summary: A stream has lost messages.
           description: >-
             Stream {{ printf "%q" $labels.stream }} in account {{ printf "%q" $labels.account }} is
             missing{{ if $value }} {{ printf "%.0f" $value }}{{ end }} messages{{ if $labels.server }} on server
