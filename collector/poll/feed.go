@@ -149,7 +149,7 @@ func (f *feed) readings(now time.Time) []judge.Reading {
 	for i, t := range f.targets {
 		readings[i] = judge.Reading{
 			Route: f.route(t), System: f.config.System, Local: t.source.Local(), Listens: f.config.NATS != nil,
-			Latest: t.latest, Consumers: t.consumers, ReadingConsumers: t.busy && t.query.Consumers, Overdue: t.overdue(now),
+			Latest: t.latest, Consumers: t.consumers, ReadingConsumers: t.readingConsumers(), Overdue: t.overdue(now),
 		}
 		if t.latest == nil {
 			readings[i].Error = cmp.Or(t.err, noAnswerYet)

@@ -171,10 +171,15 @@ func (p *Poller) schedule(now time.Time) time.Time {
 		p.news() // even if nobody answers
 	}
 	next := slices.MinFunc([]time.Time{p.streamsDue, p.consumersDue}, time.Time.Compare)
+	// A leader's streams are compared with the consumers of every replica, so their read waits a moment for those.
+	var hold time.Duration
+	if slices.ContainsFunc(p.targets(), func(t *target) bool { return t.readingConsumers() && !t.overdue(now) }) {
+		hold = p.config.StreamInterval() / 2
+	}
 	for _, f := range p.feeds {
 		for _, t := range f.targets {
 			t.tick(streams, consumers)
-			if query, at, wanted := t.plan(p.config); wanted && now.Before(at) {
+			if query, at, wanted := t.plan(p.config, hold); wanted && now.Before(at) {
 				next = slices.MinFunc([]time.Time{next, at}, time.Time.Compare)
 			} else if wanted {
 				p.read(f, t, query)

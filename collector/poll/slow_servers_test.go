@@ -136,3 +136,32 @@ func TestStreamsArePacedByTheWorkThatTheyCost(t *testing.T) {
 		})
 	}
 }
+
+func TestConsumersAreJudgedThoughTheLeaderAlwaysAnswersFirst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var targets []source.Target
+		names := []string{"leader", "follower"}
+		for i, name := range names {
+			server := &fakeServer{name: name, last: 100, position: 150, consumers: 1, took: time.Duration(i) * 10 * time.Millisecond}
+			targets = append(targets, &altered{server, func(s *snapshot.Snapshot) error {
+				s.Server.Start, s.Server.Cluster, s.JetStream.Clustered = 1, "east", true
+				s.JetStream.Meta = snapshot.Meta{Leader: "leader", Size: 2}
+				stream := &s.Accounts[0].Streams[0]
+				stream.Leader, stream.Peers = "leader", []snapshot.Peer{{Name: names[1-i], Current: true}}
+				for c := range stream.Consumers {
+					stream.Consumers[c].Leader, stream.Consumers[c].Peers = "leader", 1
+				}
+				return nil
+			}})
+		}
+		cfg := defaults()
+		cfg.PollInterval = 250 * time.Millisecond
+		p := pollerOf(cfg, targets...)
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		go p.Run(ctx)
+		if time.Sleep(3 * time.Second); len(p.Latest().Findings) != 1 {
+			t.Errorf("found %+v", p.Latest().Findings)
+		}
+	})
+}

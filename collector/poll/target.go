@@ -63,15 +63,15 @@ func (t *target) tick(streams, consumers bool) {
 	}
 }
 
-// plan says what should be read next, and from when on.
-func (t *target) plan(cfg *config.Config) (query snapshot.Query, at time.Time, wanted bool) {
+// plan says what should be read next, and from when on. hold delays a follow-up.
+func (t *target) plan(cfg *config.Config, hold time.Duration) (query snapshot.Query, at time.Time, wanted bool) {
 	if t.busy {
 		return query, at, false
 	}
 	query.Config = t.latest == nil || t.streamConfigOwed || t.want.StreamConfig || t.latest.JetStream.Streams <= fewStreams
 	switch {
 	case t.followUp:
-		return query, at, true
+		return query, t.consumerReads.ended.Add(hold), true
 	case t.streamsOwed:
 		at, wanted = t.streamReads.next(), true
 	case t.want.Streams && t.latest != nil, time.Since(t.wentDown) < restartWithin:
@@ -187,6 +187,8 @@ func (t *target) awaited(now time.Time) bool {
 	}
 	return t.busy && !t.overdue(now)
 }
+
+func (t *target) readingConsumers() bool { return t.busy && t.query.Consumers }
 
 // overdue reports whether the read under way is taking much longer than those before.
 func (t *target) overdue(now time.Time) bool { return t.busy && t.pace().overdue(now) }
