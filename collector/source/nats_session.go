@@ -95,7 +95,7 @@ func (s *session) exchange(ctx context.Context, request *nats.Msg) (*nats.Msg, e
 }
 
 // insist is request for the JetStream API, which drops or holds requests during an election. It asks
-// again whenever its patience runs out, then waits twice as long, and takes whichever reply comes first.
+// again whenever its patience runs out, and takes whichever reply comes first.
 func (s *session) insist(ctx context.Context, patience time.Duration, subject string, body []byte, decode decodeFunc) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -104,7 +104,7 @@ func (s *session) insist(ctx context.Context, patience time.Duration, subject st
 		err   error
 	}
 	first := make(chan outcome, 1)
-	for ; ; patience *= 2 {
+	for {
 		go func() {
 			reply, err := s.exchange(ctx, &nats.Msg{Subject: subject, Data: body})
 			select {

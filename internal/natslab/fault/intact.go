@@ -73,9 +73,9 @@ var oneAckAwaited = consumerIs("all delivered and one not acknowledged", func(c 
 // AcksUndone kills a standalone server whose work queue is half done. The
 // consumer's state was saved and the removals were not, so those messages stay for good.
 var AcksUndone = Fault{
-	Prepare: steps(createStream(jetstream.StreamConfig{Retention: jetstream.WorkQueuePolicy}), createConsumer,
-		publish(100, smallMessage), acknowledge(50), await(halfDone), pause(consumerFlush)),
-	Cause:  steps(killAll, startAll),
+	Prepare: steps(createStream(jetstream.StreamConfig{Retention: jetstream.WorkQueuePolicy}), createConsumer),
+	// The work comes just before the kill: an idle server saves the removals within seconds.
+	Cause:  steps(publish(100, smallMessage), acknowledge(50), await(halfDone), pause(consumerFlush), killAll, startAll),
 	Shows:  atVictim(booted, consumerAt(50), streamHolds(Stream, 100)),
 	Harms:  steps(acknowledge(50), await(atVictim(consumerAt(100), streamHolds(Stream, 50)))),
 	Spares: since("2.10"),

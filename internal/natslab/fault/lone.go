@@ -27,7 +27,7 @@ var HolderReplaced = Fault{
 	Lab:     threeServers,
 	Prepare: steps(loneStream, pickLeader),
 	Cause:   steps(avoidVictim, stopVictim, removeVictim, publish(10, smallMessage)),
-	Shows:   atAnother(streamBelow(100)),
+	Shows:   atAnother(leadsStream, streamBelow(100)),
 }
 
 // LockedBlockCut halves a block under a running server, in a stream that denies deletes and purges.
