@@ -105,7 +105,9 @@ func (s *Stream) remaking() *setback {
 		}
 	}
 	madeBeforeRestart := leader.Created < started
-	if madeBeforeRestart && leader.Created.Sub(mark.Seen).Abs() < lastWords {
+	// With none of its old messages left, only its numbering hints that the time of creation merely moved.
+	mayHaveMoved := s.CreatedMoves && leader.State.Removed() >= mark.State.Last
+	if madeBeforeRestart && (mayHaveMoved || leader.Created.Sub(mark.Seen).Abs() < lastWords) {
 		return nil
 	}
 
@@ -116,7 +118,7 @@ func (s *Stream) remaking() *setback {
 		found.excuse = excuseMemory
 	case since.Holders == Unclear || since.Meta == Unclear:
 		found.excuse = excuseUnclear
-	case madeBeforeRestart || leader.Created < since.UnwatchedUntil:
+	case madeBeforeRestart || leader.Created < since.UnwatchedUntil || mayHaveMoved && started == 0:
 		found.excuse = excuseUnwatched
 	}
 	return found

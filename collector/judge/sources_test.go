@@ -254,3 +254,22 @@ func TestAStreamOnAServerThatIsNoLongerReadDidNotGo(t *testing.T) {
 	}
 	w.expect(t)
 }
+
+// A restart, an update and a restart, all between two reads, in which every old message expires.
+func TestAMovedTimeOfCreationIsNoLoss(t *testing.T) {
+	for _, plainAccount := range []bool{false, true} {
+		w := newWorld(1)
+		read, want := w.direct, ids()
+		if plainAccount { // which cannot see that the time is from before the server started
+			read, want = w.account, ids("stream_rewound")
+		}
+		w.place(orders, streamConfig{MaxAge: time.Second}, w.holding(80, 100))
+		w.rounds(5, func() []judge.Reading { return []judge.Reading{read(w.nodes[0])} })
+		w.now = w.now.Add(10 * time.Second)
+		w.each(orders, func(s *snapshot.Stream) { s.Created = w.time() })
+		w.restart()
+		w.set(orders, w.holding(110, 120))
+		w.rounds(10, func() []judge.Reading { return []judge.Reading{read(w.nodes[0])} })
+		w.expect(t, want...)
+	}
+}

@@ -20,6 +20,10 @@ var figureChecks = map[string]func(lab *natslab.Lab, stream string) error{
 	"messages_vanished": rig.ReplicasAgree,
 	"state_impossible":  figuresPossible,
 	"origin_reset":      mirrorNotAhead,
+
+	// After kill -9 a server can keep an acknowledged message, or a wrong count, for good.
+	"acked_retained":     ackedAreGone,
+	"pending_miscounted": pendingPossible,
 }
 
 func noConsumerAhead(lab *natslab.Lab, stream string) error {
@@ -54,6 +58,19 @@ func mirrorNotAhead(lab *natslab.Lab, stream string) error {
 	origins, originLast := rig.Replicas(lab, strings.TrimSuffix(stream, copySuffix))
 	if len(copies) > 0 && len(origins) > 0 && copies[0].Config.Mirror != nil && last > originLast {
 		return fmt.Errorf("the mirror stays at %d, and its origin at %d", last, originLast)
+	}
+	return nil
+}
+
+// pendingPossible allows for the messages that one trade adds between the reads of a stream and of its consumer.
+func pendingPossible(lab *natslab.Lab, stream string) error {
+	copies, _ := rig.Replicas(lab, stream)
+	for _, replica := range copies {
+		for _, c := range replica.Consumers {
+			if c.NumPending > replica.State.Msgs+maxBurst {
+				return fmt.Errorf("consumer %s counts %d pending in a stream of %d", c.Name, c.NumPending, replica.State.Msgs)
+			}
+		}
 	}
 	return nil
 }

@@ -82,11 +82,13 @@ func (s *stream) names() []string {
 	return []string{s.name, s.copyName()}
 }
 
+const maxBurst = 6
+
 // trade publishes a few messages, and usually lets the worker have some.
 func (s *stream) trade(random *rand.Rand) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for range 1 + random.IntN(6) {
+	for range 1 + random.IntN(maxBurst) {
 		if s.publish(s.name+"."+tails[random.IntN(len(tails))]) != nil {
 			return
 		}

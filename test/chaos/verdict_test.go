@@ -114,9 +114,8 @@ func (r *run) atRest(w *rig.Watcher, settled bool) (err error) {
 	}
 	for _, f := range rig.Conditions(samples) {
 		name := f.Labels["stream"]
-		if f.Labels["invariant"] == "acked_retained" {
-			// After kill -9 a server can keep an acknowledged message for good.
-			if proof := natslab.Eventually(replaying, func() error { return ackedAreGone(r.lab, name) }); proof != nil {
+		if check := figureChecks[f.Labels["invariant"]]; check != nil {
+			if proof := natslab.Eventually(replaying, func() error { return check(r.lab, name) }); proof != nil {
 				r.t.Logf("SERVER FAULT, caught through %s: %v\nborne out by: %v", w.Source, f, proof)
 				continue
 			}
