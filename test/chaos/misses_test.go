@@ -39,8 +39,10 @@ func (r *run) weighSilence(s *stream) {
 
 func (r *run) absenceReported(w *rig.Watcher, name string) error {
 	err := rig.Ask(func(ctx context.Context) error { _, err := r.client.Info(ctx, name); return err })
-	// A plain account cannot see the restart that tells a loss from a delete.
-	if errors.Is(err, jetstream.ErrStreamNotFound) && w.Source != blackbox.PlainAccount && len(warnings(w, name)) == 0 {
+	// Only a restart of its servers tells a loss from a delete. A plain account cannot see that,
+	// and before 2.11 a new meta leader can drop the newest stream from servers that stay up.
+	blind := w.Source == blackbox.PlainAccount || len(r.lab.Servers) > 1 && !natslab.AtLeast(r.lab.Servers[0].Version, "2.11")
+	if errors.Is(err, jetstream.ErrStreamNotFound) && !blind && len(warnings(w, name)) == 0 {
 		return fmt.Errorf("%s is gone, with no finding", name)
 	}
 	return nil
