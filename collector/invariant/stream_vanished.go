@@ -6,7 +6,7 @@ var StreamVanished = Invariant{
 	Violated: "A file stream that was seen until its servers restarted did not come back.",
 	Exempt: "A stream that goes while one of its servers stays up was deleted. If it may have been deleted while its server " +
 		"or the exporter was down, it is `stream_rewound`.",
-	Blind: "A stream that a new meta leader drops while its servers stay up, as one before nats-server 2.11 can. " +
+	Blind: "A stream that a cluster drops while its servers stay up, as it can one that was restored, or before nats-server 2.11 its newest. " +
 		"Restarts of a cluster, through a plain account; there a standalone server's outage of over 30 s counts as unwatched. " +
 		"A delete between the last answer before a restart and the restart is taken for a loss, " +
 		"unless the exporter hears the account's advisory. So is an account that a restart takes out of the configuration.",

@@ -29,7 +29,7 @@ func (r *run) weighSilence(s *stream) {
 	for _, w := range r.watchers {
 		story += fmt.Sprintf("\nthrough %s: warned of %v; the last sequence fell %v", w.Source, warnings(w, s.name, s.copyName()), w.Falls(s.name))
 		for _, name := range s.names() {
-			if err := natslab.Eventually(settling, func() error { return r.absenceReported(w, name) }); err != nil {
+			if err := natslab.Eventually(settling, func() error { return r.absenceReported(w, s, name) }); err != nil {
 				r.t.Errorf("MISSED LOSS through %s: %v\n%s", w.Source, err, w.Evidence(name))
 			}
 		}
@@ -37,11 +37,11 @@ func (r *run) weighSilence(s *stream) {
 	r.t.Logf("%s\n%s", story, r.recently(s.name))
 }
 
-func (r *run) absenceReported(w *rig.Watcher, name string) error {
+func (r *run) absenceReported(w *rig.Watcher, s *stream, name string) error {
 	err := rig.Ask(func(ctx context.Context) error { _, err := r.client.Info(ctx, name); return err })
-	// Only a restart of its servers tells a loss from a delete. A plain account cannot see that,
-	// and before 2.11 a new meta leader can drop the newest stream from servers that stay up.
-	blind := w.Source == blackbox.PlainAccount || len(r.lab.Servers) > 1 && !natslab.AtLeast(r.lab.Servers[0].Version, "2.11")
+	// Only a restart of its servers tells a loss from a delete. A plain account cannot see that. With
+	// its servers up, a cluster can drop a stream that was restored, and before 2.11 its newest one.
+	blind := w.Source == blackbox.PlainAccount || len(r.lab.Servers) > 1 && (s.restored || !natslab.AtLeast(r.lab.Servers[0].Version, "2.11"))
 	if errors.Is(err, jetstream.ErrStreamNotFound) && !blind && len(warnings(w, name)) == 0 {
 		return fmt.Errorf("%s is gone, with no finding", name)
 	}

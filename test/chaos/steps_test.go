@@ -240,7 +240,7 @@ func (r *run) backUpOrRestore(s *stream) {
 			return
 		}
 		r.insist(s, fmt.Sprint("restore to ", s.backup.record.highest), func(ctx context.Context) error { return r.client.Restore(ctx, s.backup.Backup) })
-		s.record, s.backup = s.backup.record, nil
+		s.record, s.backup, s.restored = s.backup.record, nil, true
 		r.restored = time.Now()
 		r.createCopy(s)
 	}

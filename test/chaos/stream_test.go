@@ -63,6 +63,8 @@ type stream struct {
 	// losses are what the server has been caught losing.
 	losses []string
 	backup *backup
+	// restored is set once it has been.
+	restored bool
 }
 
 type backup struct {

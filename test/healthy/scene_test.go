@@ -258,3 +258,6 @@ func (s *scene) fetch(consumer jetstream.Consumer, reply func(jetstream.Msg) err
 }
 
 func discard[T any](_ T, err error) error { return err }
+
+// noVersionYet is later than any version of nats-server.
+const noVersionYet = "99.0"

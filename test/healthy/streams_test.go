@@ -204,7 +204,8 @@ var streamScenarios = []scenario{
 		},
 	},
 	{
-		name: "RESTORED", soundSince: "2.12",
+		// At a change of leader a cluster can begin the restore again, and drops the stream when no upload comes.
+		name: "RESTORED", soundSince: noVersionYet,
 		setup: func(s *scene) {
 			s.create(streamConfig{})
 			for range 4 {
