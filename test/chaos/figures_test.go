@@ -21,9 +21,11 @@ var figureChecks = map[string]func(lab *natslab.Lab, stream string) error{
 	"state_impossible":  figuresPossible,
 	"origin_reset":      mirrorNotAhead,
 
-	// After kill -9 a server can keep an acknowledged message, or a wrong count, for good.
+	// After kill -9 a server can stay like this for good.
 	"acked_retained":     ackedAreGone,
 	"pending_miscounted": pendingPossible,
+	"ack_floor_stuck":    ackFloorFollows,
+	"replica_stuck":      rig.ReplicasAgree,
 }
 
 func noConsumerAhead(lab *natslab.Lab, stream string) error {
@@ -70,6 +72,18 @@ func pendingPossible(lab *natslab.Lab, stream string) error {
 			if c.NumPending > replica.State.Msgs+maxBurst {
 				return fmt.Errorf("consumer %s counts %d pending in a stream of %d", c.Name, c.NumPending, replica.State.Msgs)
 			}
+		}
+	}
+	return nil
+}
+
+// ackFloorFollows fails if the worker's ack floor is further behind than the messages that it leaves for a redelivery explain.
+func ackFloorFollows(lab *natslab.Lab, stream string) error {
+	const farBehind = 200
+	copies, _ := rig.Replicas(lab, stream)
+	for _, replica := range copies {
+		if c, err := replica.Consumer(worker); err == nil && c.Delivered.Stream > c.AckFloor.Stream+farBehind {
+			return fmt.Errorf("the ack floor stays at %d, with %d delivered", c.AckFloor.Stream, c.Delivered.Stream)
 		}
 	}
 	return nil
