@@ -30,9 +30,14 @@ type Rules struct {
 func rulesOf(config *snapshot.StreamConfig) Rules {
 	return Rules{
 		MaxPerSubject: config.MaxPerSubject, DenyDelete: config.DenyDelete, DenyPurge: config.DenyPurge,
-		Limited:  config.MaxMessages > 0 || config.MaxBytes > 0 || config.MaxAge > 0,
+		Limited:  limited(config),
 		Consumed: config.Retention != snapshot.Limits || config.SelfDeleting,
 	}
+}
+
+// limited reports whether a count, size or age removes the stream's oldest messages.
+func limited(config *snapshot.StreamConfig) bool {
+	return config.MaxMessages > 0 || config.MaxBytes > 0 || config.MaxAge > 0
 }
 
 // NewMark remembers the stream as its Leader shows it now.

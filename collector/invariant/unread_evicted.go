@@ -29,7 +29,7 @@ func Evicted(s *Stream, c *Consumer) (n uint64, exact bool) {
 		return 0, false
 	}
 	config := s.Config
-	if config.MaxMessages == 0 && config.MaxBytes == 0 && config.MaxAge == 0 {
+	if !limited(config) {
 		return 0, true
 	}
 	// A new replicated consumer stands at 0, with nothing pending, until its leader has chosen where it starts.
