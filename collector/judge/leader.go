@@ -18,7 +18,7 @@ func (s *stream) claims(r *replica) bool {
 		return false
 	case !sv.Clustered:
 		return true
-	case r.orphaned, !sv.AccountView && r.Leader != sv.latest().Server.Name, r.Leader == "":
+	case r.orphaned(), !sv.AccountView && r.Leader != sv.latest().Server.Name, r.Leader == "":
 		return false
 	}
 	config := cmp.Or(r.Config, s.config)

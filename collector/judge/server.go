@@ -23,8 +23,6 @@ type server struct {
 	// consumers is the read of consumers that its streams point into.
 	consumers     *snapshot.Snapshot
 	disabledSince time.Time
-	// showsAssignments is what its last read of streams alone did.
-	showsAssignments bool
 
 	// These are worked out anew in each round.
 	storeError, movesCreated bool

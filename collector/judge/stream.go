@@ -58,8 +58,6 @@ type replica struct {
 	server *server
 	*snapshot.Stream
 	round uint64
-	// orphaned is set while the meta group does not know the copy: its server is booting, or will delete it.
-	orphaned bool
 
 	read     time.Time
 	run      string
@@ -77,7 +75,6 @@ func (j *Judge) gatherStreams() {
 			sv.consumers = nil
 			continue
 		}
-		sv.showsAssignments = snap.ShowsAssignments || sv.showsAssignments && snap.Query.Consumers
 		for a := range snap.Accounts {
 			account := &snap.Accounts[a]
 			owned := j.Config.Shard.Owns(account.ID)
@@ -117,11 +114,6 @@ func (s *stream) take(sv *server, copied *snapshot.Stream, round uint64) {
 		s.copies = append(s.copies, replica{server: sv})
 	}
 	r, snap := &s.copies[i], sv.latest()
-	if snap.ShowsAssignments {
-		r.orphaned = !copied.Assigned
-	} else if r.run != snap.Server.ID {
-		r.orphaned = sv.showsAssignments // until the next read of streams
-	}
 	if !snap.Began.Equal(r.read) {
 		if r.run == snap.Server.ID && r.Created == copied.Created {
 			if r.previous == nil {
@@ -141,9 +133,12 @@ func (s *stream) take(sv *server, copied *snapshot.Stream, round uint64) {
 	}
 }
 
+// orphaned reports whether the meta group does not know a cluster's copy: its server is booting, or will delete it.
+func (r *replica) orphaned() bool { return r.server.latest().ShowsAssignments && !r.Assigned }
+
 // grouped reports whether the meta group knows the copy.
 func (r *replica) grouped() bool {
-	return len(r.Peers) > 0 || r.Assigned
+	return len(r.Peers) > 0 || r.server.Clustered && !r.server.AccountView && !r.orphaned()
 }
 
 func (j *Judge) sortedStreams() []*stream {

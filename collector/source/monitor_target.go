@@ -71,7 +71,7 @@ func (t *monitorTarget) jsz(ctx context.Context, request jszRequest, decode deco
 		"streams":   {"true"},
 		"config":    {strconv.FormatBool(request.config)},
 		"consumers": {strconv.FormatBool(request.consumers)},
-		"raft":      {strconv.FormatBool(request.raft())},
+		"raft":      {strconv.FormatBool(request.raft)},
 	}
 	if account, offset, limit := request.page.selection(); account != "" {
 		parameters.Set("acc", account)

@@ -14,12 +14,9 @@ const pageConsumers = 50_000
 
 // jszRequest asks for the streams of some accounts.
 type jszRequest struct {
-	config, consumers bool
-	page              page
+	config, consumers, raft bool
+	page                    page
 }
-
-// raft reports whether to ask for Raft groups. With consumers, each of theirs would be listed too.
-func (r jszRequest) raft() bool { return !r.consumers }
 
 // page is a run of accounts in the order of their IDs. The zero value is every account.
 type page struct {

@@ -52,7 +52,8 @@ type serverReader struct {
 	// census is what the last full list of accounts showed, or nil.
 	census *census
 	// healthyRun is the server's ID while its last full health check passed.
-	healthyRun string
+	healthyRun  string
+	assignments assignments
 }
 
 // manyStreams is where a full health check, which visits each stream and account, begins to cost the server as much as /jsz.
@@ -80,7 +81,7 @@ func (r *serverReader) read(ctx context.Context, server endpoints, query snapsho
 	if err != nil {
 		return nil, err
 	}
-	result := &snapshot.Snapshot{Query: query, Server: varz.Server}
+	result := &snapshot.Snapshot{Query: query, Server: varz.Server, ShowsAssignments: r.assignments.inDoubt(varz.Server)}
 	err = server.healthz(ctx, r.healthOption(varz.Server, query), func(reply io.Reader) (err error) {
 		result.Health, _, err = r.decoder.Health(reply, server.packing())
 		return err
@@ -99,6 +100,7 @@ func (r *serverReader) read(ctx context.Context, server endpoints, query snapsho
 	if result.JetStream.Disabled && !varz.HasJetStream && result.Health.State == snapshot.HealthOK {
 		return nil, errNoJetStream
 	}
+	r.assignments.note(result)
 	return result, nil
 }
 
@@ -119,9 +121,6 @@ func harmlessHealthOption(version string) string {
 	return ""
 }
 
-// raftGroupsSince is the oldest version known to name Raft groups in /jsz.
-const raftGroupsSince = "v2.9.25"
-
 // readAccounts fills in JetStream and Accounts: with one request, or page by page
 // if the consumers are many or only some accounts' are wanted.
 func (r *serverReader) readAccounts(ctx context.Context, server endpoints, result *snapshot.Snapshot) error {
@@ -131,8 +130,7 @@ func (r *serverReader) readAccounts(ctx context.Context, server endpoints, resul
 			return err
 		}
 	}
-	request := jszRequest{config: query.Config, consumers: query.Consumers}
-	result.ShowsAssignments = request.raft() && semver.Compare("v"+result.Server.Version, raftGroupsSince) >= 0
+	request := jszRequest{config: query.Config, consumers: query.Consumers, raft: result.ShowsAssignments}
 	if !query.Consumers || query.Only == nil && r.census.fitsOnePage() {
 		return r.readAll(ctx, server, request, result)
 	}

@@ -173,7 +173,7 @@ func (e systemEndpoints) jsz(ctx context.Context, request jszRequest, decode dec
 		Raft      bool   `json:"raft"`
 		Offset    int    `json:"offset"`
 		Limit     int    `json:"limit"`
-	}{account, account == "", true, request.consumers, request.config, request.raft(), offset, limit})
+	}{account, account == "", true, request.consumers, request.config, request.raft, offset, limit})
 	if err != nil {
 		return err
 	}
