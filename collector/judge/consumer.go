@@ -67,6 +67,8 @@ type consumer struct {
 	copies, leaders uint8
 	rank            rank
 	named           bool
+	// stranded is set while it is back from a restart and its stream's meta group does not know it.
+	stranded bool
 }
 
 // rank says how much a copy of a consumer can be trusted.
@@ -181,6 +183,11 @@ func rankOf(read consumerRead, c *snapshot.Consumer) rank {
 		return loneLeader
 	}
 	return groupLeader
+}
+
+// unassigned reports whether the best copy belongs to no Raft group, though its stream does.
+func (c *consumer) unassigned(read consumerRead) bool {
+	return c.best.Leader == "" && c.best.Peers == 0 && read.stream.Assigned && read.snapshot.JetStream.Meta.Leader != ""
 }
 
 // led reports whether the best copy is a leader's.

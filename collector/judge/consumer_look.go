@@ -51,9 +51,6 @@ func (j *Judge) lookAtConsumers(s *stream, sys *system, facts *invariant.Stream)
 	} else {
 		facts.Mark = nil // nothing can be put down to a limit
 	}
-	if all.deleted {
-		look.since.Holders = invariant.StayedUp
-	}
 	look.since.Invisible = facts.Since.Invisible
 	return look
 }
@@ -88,6 +85,13 @@ func (l *consumerLook) describe(c *consumer) invariant.Consumer {
 	out := invariant.Consumer{
 		Config: c.config, Since: l.since,
 		Absent: c.gathered != j.number && l.complete && l.steady,
+	}
+	if c.best != nil {
+		c.stranded = !c.named && c.unassigned(all.reads[c.read])
+	}
+	// A running server that counts one fewer has deleted it: on request, or else as an orphan.
+	if all.deleted && !c.stranded {
+		out.Since.Holders = invariant.StayedUp
 	}
 	if c.gathered == j.number {
 		out.Leaders, out.Leaderless = int(c.leaders), !c.named && !c.led()

@@ -54,6 +54,18 @@ func TestConsumers(t *testing.T) {
 		}), nil},
 		{"deleted", 1, with(at(100), durable, gone), nil},
 		{"gone after a restart", 1, with(at(100), durable, func(w *world) { w.restart(); gone(w) }), ids("consumer_vanished")},
+		{"forgotten by the meta group at a restart, and deleted as an orphan", 3, with(at(100), durable, func(w *world) {
+			w.restart()
+			w.each(orders, func(s *snapshot.Stream) { s.Consumers[0].Leader, s.Consumers[0].Peers = "", 0 })
+			w.watch(30 * time.Second)
+			gone(w)
+		}), ids("consumer_vanished")},
+		{"deleted after a restart, while it had no leader", 3, with(at(100), durable, func(w *world) {
+			w.restart()
+			w.each(orders, func(s *snapshot.Stream) { s.Consumers[0].Leader = "" })
+			w.watch(30 * time.Second)
+			gone(w)
+		}), nil},
 		{"gone after a restart, with the exporter down", 1, with(at(100), durable, func(w *world) {
 			w.restart()
 			gone(w)
