@@ -26,6 +26,9 @@ var figureChecks = map[string]func(lab *natslab.Lab, stream string) error{
 	"pending_miscounted": pendingPossible,
 	"ack_floor_stuck":    ackFloorFollows,
 	"replica_stuck":      rig.ReplicasAgree,
+	"mirror_stalled":     copyKeepsUp,
+	"no_leader":          oneLeaderEach,
+	"leaders_disagree":   oneLeaderEach,
 }
 
 func noConsumerAhead(lab *natslab.Lab, stream string) error {
@@ -60,6 +63,42 @@ func mirrorNotAhead(lab *natslab.Lab, stream string) error {
 	origins, originLast := rig.Replicas(lab, strings.TrimSuffix(stream, copySuffix))
 	if len(copies) > 0 && len(origins) > 0 && copies[0].Config.Mirror != nil && last > originLast {
 		return fmt.Errorf("the mirror stays at %d, and its origin at %d", last, originLast)
+	}
+	return nil
+}
+
+// copyKeepsUp fails if the origin's newest message is far newer than the copy's.
+func copyKeepsUp(lab *natslab.Lab, stream string) error {
+	copies, _ := rig.Replicas(lab, stream)
+	origins, _ := rig.Replicas(lab, strings.TrimSuffix(stream, copySuffix))
+	if len(copies) > 0 && len(origins) > 0 && origins[0].State.LastTime.Sub(copies[0].State.LastTime) > replaying/2 {
+		return fmt.Errorf("the copy's last message is from %v, and its origin's from %v", copies[0].State.LastTime, origins[0].State.LastTime)
+	}
+	return nil
+}
+
+// oneLeaderEach fails unless exactly one server claims the stream, and one each of its consumers.
+func oneLeaderEach(lab *natslab.Lab, stream string) error {
+	claims := map[string]int{}
+	for _, server := range lab.Awake() {
+		count := func(what string, cluster *jetstream.ClusterInfo) {
+			n := claims[what]
+			if len(lab.Servers) == 1 || cluster != nil && cluster.Leader == server.Name {
+				n++
+			}
+			claims[what] = n
+		}
+		if replica, err := server.Stream(stream); err == nil {
+			count("the stream", replica.Cluster)
+			for _, c := range replica.Consumers {
+				count("consumer "+c.Name, c.Cluster)
+			}
+		}
+	}
+	for what, n := range claims {
+		if n != 1 {
+			return fmt.Errorf("%d servers claim to lead %s", n, what)
+		}
 	}
 	return nil
 }
