@@ -13,6 +13,8 @@ type Stream struct {
 	Leader *Replica
 	// Absent is set when no copy is left, and a server that had one is fit to say so.
 	Absent bool
+	// AccountGone is set when it is Absent because a server's configuration no longer gives its account JetStream.
+	AccountGone bool
 	// Silent is set when the stream exists but its leader does not answer the API.
 	Silent bool
 

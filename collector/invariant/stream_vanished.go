@@ -5,11 +5,11 @@ var StreamVanished = Invariant{
 	ID: "stream_vanished", Alert: "JetStreamStreamVanished", Loss: true, NeedsHistory: true,
 	Violated: "A file stream that was seen until its servers restarted did not come back.",
 	Exempt: "A stream that goes while one of its servers stays up was deleted. If it may have been deleted while its server " +
-		"or the exporter was down, it is `stream_rewound`.",
+		"or the exporter was down, or its account was taken out of the server's config file, it is `stream_rewound`.",
 	Blind: "A stream that a cluster drops while its servers stay up, as it can one that was restored, or before nats-server 2.11 its newest. " +
 		"Restarts of a cluster, through a plain account; there a standalone server's outage of over 30 s counts as unwatched. " +
 		"A delete between the last answer before a restart and the restart is taken for a loss, " +
-		"unless the exporter hears the account's advisory. So is an account that a restart takes out of the configuration.",
+		"unless the exporter hears the account's advisory. So is an operator's account that is no longer resolved after a restart.",
 	Stream: func(s *Stream) Result {
 		switch {
 		case s.Absent:
@@ -33,6 +33,8 @@ func (s *Stream) disappearance() *setback {
 		Figures: stateFigures("last seen ", mark.State),
 	}}}
 	switch {
+	case s.AccountGone:
+		found.excuse, found.claim.Patience = excuseAccount, Settle
 	case since.Holders == Unclear:
 		found.excuse, found.claim.Patience = excuseUnclear, Settle
 	case since.Meta != Restarted:

@@ -3,6 +3,8 @@ package judge
 import (
 	"time"
 
+	"github.com/nats-io/nkeys"
+
 	"github.com/jetstream-exporter/jetstream-exporter/collector/invariant"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 )
@@ -31,7 +33,7 @@ func (j *Judge) absent(s *stream, sys *system) bool {
 		if sv.Clustered && !sv.AccountView && snap.JetStream.Meta.Leader == "" {
 			continue
 		}
-		if sv.lists(s.key.Account) {
+		if sv.lists(s.key.Account) || s.lostAccount(sv) {
 			return true
 		}
 		// A wiped server may not have loaded the account, and a stopping one has unloaded it.
@@ -50,6 +52,13 @@ func (j *Judge) absent(s *stream, sys *system) bool {
 		s.missingSince = j.Now
 	}
 	return j.Now.Sub(s.missingSince) >= stopsWithin
+}
+
+// lostAccount reports whether a server restarted without JetStream for the stream's account. It loads every
+// account of its config file at boot, but one that an operator signed only when that is needed.
+func (s *stream) lostAccount(sv *server) bool {
+	return sv != nil && sv.serving() && sv.Epoch > s.holdersEpoch && !sv.AccountView &&
+		!sv.lists(s.key.Account) && !nkeys.IsValidPublicAccountKey(s.key.Account)
 }
 
 // holdersRead is when the oldest of the latest reads of the stream's servers began.

@@ -1,0 +1,109 @@
+package judge_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/jetstream-exporter/jetstream-exporter/collector/judge"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
+)
+
+func TestWhenAStreamGoes(t *testing.T) {
+	file := streamConfig{}
+	tenantGone := func(account string) func(*world) {
+		return func(w *world) {
+			w.place(account+"/ORDERS", file, w.holding(1, 100))
+			w.watch(3 * time.Second)
+			w.restart()
+			clear(w.nodes[0].streams)
+		}
+	}
+	tell(t, []story{
+		{"deleted", 1, seen(file, func(w *world) { w.remove() }), nil},
+		{"deleted while one replica restarted", 3, seen(file, func(w *world) { w.restart(w.nodes[0]); w.remove() }), nil},
+		{"gone after a quorum restarted, while one stayed up", 3, seen(file, func(w *world) {
+			w.restart(w.nodes[0], w.nodes[1])
+			w.remove()
+		}), ids("stream_rewound")},
+		{"shown for an instant by a meta group that then forgets it", 3, seen(file, func(w *world) {
+			w.restart()
+			w.lead(orders, "")
+			w.poll()
+			w.remove()
+		}), ids("stream_vanished")},
+		{"gone after a restart", 1, seen(file, func(w *world) { w.restart(); w.remove() }), ids("stream_vanished")},
+		{"gone after a boot that set the clock", 1, seen(file, func(w *world) {
+			w.restart()
+			w.nodes[0].started = w.now.Add(-time.Hour)
+			w.remove()
+		}), ids("stream_vanished")},
+		{"gone with its account, which the config file no longer has", 1, tenantGone("TENANT"), ids("stream_rewound")},
+		{"gone with an operator's account, which a wiped server has not loaded", 1,
+			tenantGone("ACSU3Q6LTLBVLGAQUONAGXJHVNWGSKKAUA7IY5TB4Z7PLEKSR5O6JTGR"), ids("stream_vanished")},
+		{"deleted just before a restart, by the advisory", 1, seen(file, func(w *world) {
+			deleted := snapshot.Advisory{Kind: snapshot.StreamDeleted, Account: "APP", Stream: "ORDERS"}
+			w.advisories = []judge.Advisories{{Source: w.nodes[0].address, Counts: map[snapshot.Advisory]uint64{deleted: 1}}}
+			w.restart()
+			w.remove()
+		}), nil},
+		{"missing from a server that boots slowly", 1, seen(file, func(w *world) {
+			n := w.nodes[0]
+			kept := n.streams
+			w.restart()
+			n.health, n.streams = snapshot.HealthNotReady, nil
+			w.watch(time.Minute)
+			n.health, n.streams = snapshot.HealthOK, kept
+		}), nil},
+		{"gone while the exporter was down", 1, seen(file, func(w *world) {
+			w.restart()
+			w.remove()
+			w.restartExporter()
+		}), ids("stream_rewound")},
+		{"a lone copy, gone while the rest of the cluster stayed up", 3, seen(streamConfig{Replicas: 1}, func(w *world) {
+			w.restart(w.nodes[0])
+			w.remove()
+		}), ids("stream_rewound")},
+		{"a lone copy that the meta group forgot, cleaned up by its server", 3, seen(streamConfig{Replicas: 1}, func(w *world) {
+			w.restart()
+			w.assign(false)
+			w.watch(30 * time.Second)
+			w.remove()
+		}), ids("stream_vanished")},
+		{"a lone copy that the meta group forgot, never cleaned up", 3, seen(streamConfig{Replicas: 1}, func(w *world) {
+			w.restart()
+			w.assign(false)
+		}), ids("no_leader")},
+		{"a lone copy that the meta group forgot, made again elsewhere", 3, seen(streamConfig{Replicas: 1}, func(w *world) {
+			w.restart()
+			w.assign(false)
+			w.watch(5 * time.Second)
+			w.place(orders, file, w.holding(1, 5), w.nodes[1])
+			w.lead(orders, "n2")
+			w.nodes[0].streams[orders].Leader, w.nodes[0].streams[orders].Peers, w.nodes[1].streams[orders].Peers = "n1", nil, nil
+			w.watch(25 * time.Second)
+			delete(w.nodes[0].streams, orders)
+		}), ids("stream_reset")},
+		{"a lone copy, deleted once the meta group had replayed it", 3, seen(streamConfig{Replicas: 1}, func(w *world) {
+			w.restart()
+			w.assign(false)
+			w.watch(20 * time.Second)
+			w.assign(true)
+			w.poll()
+			w.remove()
+		}), nil},
+		{"a memory stream", 1, seen(streamConfig{Memory: true}, func(w *world) { w.restart(); w.remove() }), ids("stream_rewound")},
+		{"its server is down", 1, seen(file, func(w *world) { w.nodes[0].down = true }), nil},
+	})
+}
+
+func TestAStreamDeletedAfterComingBackLeaderlessDidNotVanish(t *testing.T) {
+	w := newWorld(3)
+	w.place(orders, streamConfig{Replicas: 3}, w.holding(1, 100))
+	w.watch(5 * time.Second)
+	w.restart()
+	w.lead(orders, "")
+	w.watch(20 * time.Second)
+	w.remove()
+	w.watch(time.Minute)
+	w.expect(t)
+}
