@@ -24,11 +24,6 @@ type faultCase struct {
 	exporterDown bool
 	// unprobed switches the store probe off.
 	unprobed bool
-	// needsServers marks what a plain account cannot see: stores, restarts, the replicas'
-	// own figures, and any stream without a meta leader.
-	needsServers bool
-	// needsMonitor marks what no NATS connection can see: both sides of a cluster that is split.
-	needsMonitor bool
 }
 
 type privilege int
@@ -41,58 +36,63 @@ const (
 
 const incidentB = "consumer-ahead"
 
+// samplers are quick faults that slow runs also put through the other sources, on one version.
+var samplers = []string{"store-removed", "tail-lost-unwatched", "hole", "volume-wiped", "stream-gone", "consumer-gone", "replica-hole", "unread-evicted"}
+
 var cases = []faultCase{
 	{
-		name: "read-only-reset", fault: fault.ReadOnlyReset, needs: namespace, needsServers: true,
+		name: "read-only-reset", fault: fault.ReadOnlyReset, needs: namespace,
 		want:    []finding{streamReset, consumerAhead, storeError("read_only", streamLevel)},
 		instead: []finding{storeError("read_only", streamLevel)},
 	},
 	{name: incidentB, fault: fault.ConsumerAhead, core: true, want: []finding{streamReset, consumerAhead}, then: outlivesTheEvidence},
 
-	{name: "store-read-only", fault: fault.ReadOnlyStore, needs: namespace, needsServers: true, want: []finding{storeError("read_only", streamLevel)}},
-	{name: "store-full", fault: fault.FullStore, needs: namespace, needsServers: true, want: []finding{storeError("no_space", streamLevel)}},
-	{name: "store-denied", fault: fault.DeniedStore, needs: namespace, needsServers: true, want: []finding{storeError("permission", streamLevel)}},
-	{name: "store-removed", fault: fault.RemovedStore, core: true, needsServers: true, want: []finding{storeError("missing", streamLevel)}},
-	{name: "store-frozen", fault: fault.FrozenStore, needs: root, needsServers: true, want: []finding{storeError("hung", afterTimeout)}},
-	{name: "replica-full", fault: fault.FullReplica, needs: namespace, needsServers: true, want: []finding{storeError("no_space", streamLevel)}},
+	{name: "store-read-only", fault: fault.ReadOnlyStore, needs: namespace, want: []finding{storeError("read_only", streamLevel)}},
+	{name: "store-full", fault: fault.FullStore, needs: namespace, want: []finding{storeError("no_space", streamLevel)}},
+	{name: "store-denied", fault: fault.DeniedStore, needs: namespace, want: []finding{storeError("permission", streamLevel)}},
+	{name: "store-removed", fault: fault.RemovedStore, core: true, want: []finding{storeError("missing", streamLevel)}},
+	{name: "store-frozen", fault: fault.FrozenStore, needs: root, want: []finding{storeError("hung", afterTimeout)}},
+	{name: "replica-full", fault: fault.FullReplica, needs: namespace, want: []finding{storeError("no_space", streamLevel)}},
 	{
-		name: "store-full-unprobed", fault: fault.FullStore.Provoked(), needs: namespace, needsServers: true, unprobed: true,
+		name: "store-full-unprobed", fault: fault.FullStore.Provoked(), needs: namespace, unprobed: true,
 		want: []finding{storeError("write_error", streamLevel).since("2.14")},
 	},
 	{
-		name: "store-denied-unprobed", fault: fault.DeniedStore.Provoked(), needs: namespace, needsServers: true, unprobed: true,
+		name: "store-denied-unprobed", fault: fault.DeniedStore.Provoked(), needs: namespace, unprobed: true,
 		want: []finding{storeError("jetstream_disabled", streamLevel).since("2.10.25")},
 	},
 
 	// From 2.14 the server pulls the consumer back as it boots.
-	{name: "tail-lost", fault: fault.TailLost, needsServers: true, want: []finding{streamReset, consumerAhead.before("2.14")}},
+	{name: "tail-lost", fault: fault.TailLost, want: []finding{streamReset, consumerAhead.before("2.14")}},
 	{
-		name: "tail-lost-unwatched", fault: unnamed(fault.TailLost), core: true, needsServers: true, exporterDown: true,
+		name: "tail-lost-unwatched", fault: unnamed(fault.TailLost), core: true, exporterDown: true,
 		want: []finding{streamReset, consumerAhead.before("2.14")},
 	},
-	{name: "hole", fault: fault.Hole, core: true, needsServers: true, want: []finding{messagesVanished}, instead: []finding{streamReset}},
-	{name: "block-lost", fault: fault.BlockLost, needsServers: true, want: []finding{messagesVanished}},
-	{name: "block-lost-unwatched", fault: fault.BlockLost, needsServers: true, exporterDown: true, want: []finding{streamRewound}},
+	{name: "hole", fault: fault.Hole, core: true, want: []finding{messagesVanished}, instead: []finding{streamReset}},
+	{name: "block-lost", fault: fault.BlockLost, want: []finding{messagesVanished}},
+	{name: "block-lost-unwatched", fault: fault.BlockLost, exporterDown: true, want: []finding{streamRewound}},
 	{name: "locked-block-cut", fault: fault.LockedBlockCut, want: []finding{messagesVanished}},
-	{name: "volume-wiped", fault: fault.VolumeWiped, core: true, needsServers: true, want: []finding{streamReset}},
-	{name: "stream-gone", fault: fault.StreamGone, core: true, needsServers: true, want: []finding{streamVanished}},
-	{name: "stream-gone-unwatched", fault: fault.StreamGone, needsServers: true, exporterDown: true, want: []finding{streamRewound}},
-	{name: "consumer-gone", fault: fault.ConsumerGone, core: true, needsServers: true, want: []finding{consumerVanished}},
+	{name: "volume-wiped", fault: fault.VolumeWiped, core: true, want: []finding{streamReset}},
+	{name: "stream-gone", fault: fault.StreamGone, core: true, want: []finding{streamVanished}},
+	{name: "stream-gone-unwatched", fault: fault.StreamGone, exporterDown: true, want: []finding{streamRewound}},
+	{name: "consumer-gone", fault: fault.ConsumerGone, core: true, want: []finding{consumerVanished}},
 
-	{name: "orphaned", fault: fault.Orphaned, needsServers: true, want: []finding{streamVanished}},
-	{name: "holder-replaced", fault: fault.HolderReplaced, needsServers: true, want: []finding{streamReset}},
-	{name: "replica-hole", fault: fault.ReplicaHole, core: true, needsServers: true, want: []finding{replicaDiverged}},
-	{name: "memory-split", fault: fault.MemorySplit, needsServers: true, want: []finding{replicaDiverged}},
-	{name: "quorum-lost", fault: fault.QuorumLost, needsServers: true, want: []finding{noLeader}},
+	{name: "orphaned", fault: fault.Orphaned, want: []finding{streamVanished.inCluster()}},
+	{name: "holder-replaced", fault: fault.HolderReplaced, want: []finding{streamReset.inCluster()}},
+	{name: "replica-hole", fault: fault.ReplicaHole, core: true, want: []finding{replicaDiverged}},
+	{name: "memory-split", fault: fault.MemorySplit, want: []finding{replicaDiverged}},
+	{name: "pair-broken", fault: fault.PairBroken, want: []finding{noLeader}},
+	// Without a meta leader the API lists no stream.
+	{name: "quorum-lost", fault: fault.QuorumLost, want: []finding{noLeader.hiddenFrom(plain)}},
 	{name: "meta-quorum-lost", fault: fault.MetaQuorumLost, want: []finding{noMetaLeader}},
-	{name: "peer-lost", fault: fault.PeerLost, needsServers: true, want: []finding{metaPeersMissing}},
-	{name: "split-brain", fault: fault.SplitBrain, needsMonitor: true, want: []finding{leadersDisagree}},
+	{name: "peer-lost", fault: fault.PeerLost, want: []finding{metaPeersMissing}},
+	{name: "split-brain", fault: fault.SplitBrain, want: []finding{leadersDisagree}},
 	{name: "replica-frozen", fault: fault.FrozenReplica, want: []finding{replicaStuck}},
 
-	{name: "restore-undone", fault: fault.RestoreUndone, needsServers: true, want: []finding{streamReset}},
-	{name: "newest-forgotten", fault: fault.NewestForgotten, needsServers: true, want: []finding{streamVanished}},
-	{name: "purge-undone", fault: fault.PurgeUndone, needsServers: true, want: []finding{replicaDiverged.taking(afterGrace)}},
-	{name: "acks-missed", fault: fault.AcksMissed, needsServers: true, want: []finding{replicaDiverged.taking(afterGraceAndHold)}},
+	{name: "restore-undone", fault: fault.RestoreUndone, want: []finding{streamReset}},
+	{name: "newest-forgotten", fault: fault.NewestForgotten, want: []finding{streamVanished.inCluster()}},
+	{name: "purge-undone", fault: fault.PurgeUndone, want: []finding{replicaDiverged.taking(afterGrace)}},
+	{name: "acks-missed", fault: fault.AcksMissed, want: []finding{replicaDiverged.taking(afterGraceAndHold)}},
 	{name: "acks-undone", fault: fault.AcksUndone, want: []finding{ackedRetained}},
 
 	{name: "mirror-origin-recreated", fault: fault.MirrorOriginRecreated, core: true, want: []finding{originReset}},
@@ -101,7 +101,7 @@ var cases = []faultCase{
 	{name: "mirror-full", fault: fault.MirrorFull, want: []finding{mirrorStalled}},
 
 	{name: "poison-message", fault: fault.PoisonMessage, want: []finding{ackFloorStuck}},
-	{name: "consumer-rewound", fault: fault.ConsumerRewound, needsServers: true, want: []finding{consumerRewound}},
+	{name: "consumer-rewound", fault: fault.ConsumerRewound, want: []finding{consumerRewound}},
 	{name: "acked-retained", fault: fault.AckedRetained, want: []finding{ackedRetained}},
 	{name: "block-unreadable", fault: fault.UnreadableBlock, want: []finding{consumerStalled}},
 	{name: "pending-miscounted", fault: fault.PendingMiscounted, want: []finding{pendingMiscounted}},

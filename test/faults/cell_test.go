@@ -46,15 +46,16 @@ func (c *cell) run(t *testing.T) {
 	t.Logf("after:\n%s", c.scene.Figures())
 
 	for _, f := range c.wanted() {
+		limit := f.through(c.source).within.limit()
 		// A late finding is waited for, so that the failure says how late.
-		foundAt, err := found[f.check].wait(time.Until(shownAt.Add(f.within.limit() + 20*time.Second)))
+		foundAt, err := found[f.check].wait(time.Until(shownAt.Add(limit + 20*time.Second)))
 		if err != nil {
 			t.Errorf("missed: %v", err)
 			continue
 		}
 		c.delays[f.check] = max(foundAt.Sub(shownAt), 0)
-		if c.delays[f.check] > f.within.limit() {
-			t.Errorf("%s took %s, want at most %s", f.check, c.delays[f.check], f.within.limit())
+		if c.delays[f.check] > limit {
+			t.Errorf("%s took %s, want at most %s", f.check, c.delays[f.check], limit)
 		}
 	}
 	c.checkNoFalsePage()
@@ -65,7 +66,7 @@ func (c *cell) run(t *testing.T) {
 		t.Fatalf("the server does not behave as declared: %v\n%s", err, c.scene.Figures())
 	}
 	if later := c.askHealthz(); later != c.healthz {
-		c.healthz += ", then " + later
+		c.healthz += " → " + later
 	}
 	if len(c.wanted()) == 0 || c.fault.Spared(c.version) {
 		time.Sleep(streamLevel.limit()) // the time in which a false page would come
@@ -124,7 +125,7 @@ func (c *cell) flags(lab *natslab.Lab) []string {
 	switch {
 	case c.unprobed:
 		flags = append(flags, "--store.dir=off")
-	case c.source == blackbox.SystemAccount && !c.fault.Lab.Unnamed: // auto needs a monitor URL
+	case c.source == system && !c.fault.Lab.Unnamed: // auto needs a monitor URL
 		for _, server := range lab.Servers {
 			flags = append(flags, "--store.dir="+server.Name+"="+server.StoreDir)
 		}
@@ -164,13 +165,13 @@ func (c *cell) wanted() []finding {
 	if c.fault.Spared(c.version) {
 		findings = c.instead
 	}
-	return slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return !f.appliesTo(c.version) })
+	return slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return !f.appliesTo(c.version) || !f.visibleTo(c.source) })
 }
 
 func (c *cell) finds(f finding) error {
 	samples, err := c.exporter.Exporter.Scrape()
-	if err == nil && !f.in(samples, c.scene.Victim) {
-		err = fmt.Errorf("no %s%v 1 among\n%v", f.metric, f.selector(c.scene.Victim), samples.Select(f.metric, nil))
+	if least := f.through(c.source); err == nil && !f.in(samples, c.scene.Victim) && !least.in(samples, c.scene.Victim) {
+		err = fmt.Errorf("no %s%v 1 among\n%v", f.metric, least.selector(c.scene.Victim), samples.Select(f.metric, nil))
 	}
 	return err
 }

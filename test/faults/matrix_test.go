@@ -21,7 +21,7 @@ func TestMatrix(t *testing.T) {
 			continue
 		}
 		for _, version := range selection.Versions {
-			for _, source := range fc.sources() {
+			for _, source := range fc.sources(version) {
 				c := &cell{faultCase: fc, version: version, source: source}
 				t.Run(fmt.Sprintf("%s/%s/%s", fc.name, version, source), func(t *testing.T) {
 					cells = append(cells, c) // here, since -run may leave the cell out
@@ -40,11 +40,14 @@ func (fc faultCase) selected() bool {
 	return fc.core || slow && fc.needs != root
 }
 
-func (fc faultCase) sources() []blackbox.Source {
-	if selection.SourceList == "" && slow && fc.name == incidentB {
-		return blackbox.Sources
+// sources are the selected ones that can see some of the fault.
+func (fc faultCase) sources(version string) []blackbox.Source {
+	sources := selection.Sources
+	sampled := slices.Contains(samplers, fc.name) && version == selection.Versions[len(selection.Versions)-1]
+	if selection.SourceList == "" && slow && (fc.name == incidentB || sampled) {
+		sources = blackbox.Sources
 	}
-	return slices.DeleteFunc(slices.Clone(selection.Sources), func(source blackbox.Source) bool {
-		return source == blackbox.PlainAccount && fc.needsServers || source != blackbox.Monitor && fc.needsMonitor
+	return slices.DeleteFunc(slices.Clone(sources), func(source blackbox.Source) bool {
+		return !slices.ContainsFunc(fc.want, func(f finding) bool { return f.visibleTo(source) })
 	})
 }

@@ -35,7 +35,7 @@ const withoutWaiting = 5 * time.Second
 
 func TestFrozenServerDelaysNobody(t *testing.T) {
 	t.Parallel()
-	for _, source := range []blackbox.Source{blackbox.Monitor, blackbox.SystemAccount} {
+	for _, source := range []blackbox.Source{blackbox.Monitor, system} {
 		t.Run(string(source), func(t *testing.T) {
 			t.Parallel()
 			c := &cell{faultCase: faultCase{fault: fault.FrozenReplica}, source: source}

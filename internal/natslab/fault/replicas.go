@@ -56,6 +56,15 @@ func writeNewHistory(s *Scene) error {
 	return steps(await(elsewhere(knowsLeaders)), avoidVictim, publish(100, 2*smallMessage))(s)
 }
 
+// PairBroken kills one of a stream's two servers. The meta group keeps its quorum, and the stream does not.
+var PairBroken = Fault{
+	Lab:     threeServers,
+	Prepare: steps(createStream(jetstream.StreamConfig{Replicas: 2}), publish(100, smallMessage), pickLeader),
+	Cause:   steps(avoidVictim, killVictim),
+	Shows:   atAnother(leaderless, knowsMetaLeader),
+	Harms:   publishIsRefused,
+}
+
 // QuorumLost kills two servers of three.
 var QuorumLost = Fault{
 	Lab:     threeServers,
