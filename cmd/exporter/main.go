@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"regexp"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -48,7 +48,7 @@ func run(ctx context.Context, args []string) (exitCode int, err error) {
 	file := validate.Arg("file", "The file to validate.").Required().String()
 
 	command, err := app.Parse(args)
-	if err != nil && holdsURL(err.Error()) || slices.ContainsFunc(*saved, holdsURL) {
+	if err != nil && urlSign.MatchString(err.Error()) || slices.ContainsFunc(*saved, urlSign.MatchString) {
 		// Any other message would quote the URL, password and all.
 		return exitUnknown, errors.New("a URL needs a flag: put --nats.monitor-url or --nats.url before each")
 	}
@@ -69,4 +69,5 @@ func run(ctx context.Context, args []string) (exitCode int, err error) {
 	return 0, nil
 }
 
-func holdsURL(s string) bool { return strings.Contains(s, "://") }
+// urlSign is a scheme, or user:password@ without one.
+var urlSign = regexp.MustCompile(`://|:[^/\\]*@`)

@@ -21,6 +21,8 @@ type reloader struct {
 	poller  *poll.Poller
 	logger  log.Logger
 	hangUps chan os.Signal
+	// requests each bring a channel with room for the outcome.
+	requests chan chan<- error
 
 	successful, timestamp prometheus.Gauge
 }
@@ -28,7 +30,7 @@ type reloader struct {
 // newReloader catches SIGHUP from now on, so that an early one does not end the process.
 func newReloader(flags *config.Flags, logger log.Logger) *reloader {
 	r := &reloader{
-		flags: flags, logger: logger, hangUps: make(chan os.Signal, 1),
+		flags: flags, logger: logger, hangUps: make(chan os.Signal, 1), requests: make(chan chan<- error),
 		successful: prometheus.NewGauge(collector.ReloadSuccessful), timestamp: prometheus.NewGauge(collector.ReloadTimestamp),
 	}
 	signal.Notify(r.hangUps, syscall.SIGHUP)
@@ -36,14 +38,28 @@ func newReloader(flags *config.Flags, logger log.Logger) *reloader {
 	return r
 }
 
-func (r *reloader) onHangUp(ctx context.Context) {
+// run does one reload at a time. The sources that one opens live as long as ctx.
+func (r *reloader) run(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-r.hangUps:
 			_ = r.reload(ctx) // it is logged and exported
+		case outcome := <-r.requests:
+			outcome <- r.reload(ctx)
 		}
+	}
+}
+
+// request has run reload, and waits for it.
+func (r *reloader) request(ctx context.Context) error {
+	outcome := make(chan error, 1)
+	select {
+	case r.requests <- outcome:
+		return <-outcome
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 

@@ -46,6 +46,9 @@ func (f serviceFlags) serve(ctx context.Context, flags *config.Flags, logger log
 	if err != nil {
 		return err
 	}
+	if *f.stateDir == "" {
+		return errors.New("--state.dir is empty; without a folder a restart would forget every finding")
+	}
 	if err := toolkit.Validate(*f.web.WebConfigFile); err != nil {
 		return fmt.Errorf("--web.config.file: %w", err)
 	}
@@ -63,11 +66,12 @@ func (f serviceFlags) serve(ctx context.Context, flags *config.Flags, logger log
 	defer stop()
 
 	server := &http.Server{
-		Handler: f.routes(poller, reloads, logger), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute,
-		ErrorLog: slog.NewLogLogger(slogBridge{logger}, slog.LevelWarn),
+		Handler: f.routes(poller, reloads, logger), ErrorLog: slog.NewLogLogger(slogBridge{logger}, slog.LevelWarn),
+		// Without WriteTimeout, a reader of /report.json that stalls would keep its report in memory for ever.
+		ReadHeaderTimeout: 10 * time.Second, WriteTimeout: 2 * time.Minute, IdleTimeout: 5 * time.Minute,
 	}
 	background.Go(func() { poller.Run(ctx) })
-	background.Go(func() { reloads.onHangUp(ctx) })
+	background.Go(func() { reloads.run(ctx) })
 	background.Go(func() {
 		<-ctx.Done()
 		drain, cancel := context.WithTimeout(context.Background(), drainFor)
@@ -100,7 +104,7 @@ func (f serviceFlags) routes(poller *poll.Poller, reloads *reloader, logger log.
 	mux.HandleFunc("POST /-/reload", func(w http.ResponseWriter, r *http.Request) {
 		if !*f.lifecycle {
 			http.Error(w, "Start with --web.enable-lifecycle, or send SIGHUP", http.StatusForbidden)
-		} else if err := reloads.reload(r.Context()); err != nil {
+		} else if err := reloads.request(r.Context()); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 		}
 	})
