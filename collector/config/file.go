@@ -133,7 +133,7 @@ func (dir folder) nats(v value, n *NATS) error {
 	if strings.ContainsAny(n.Context, `/\`) || strings.HasSuffix(n.Context, ".json") {
 		n.Context = dir.join(n.Context)
 	}
-	return v.blame(n.validate())
+	return v.blame(n.Validate())
 }
 
 func (dir folder) tls(to *TLS) decoder {

@@ -215,7 +215,7 @@ func (f *Flags) sources(fileHasSome bool) (sources []Source, err error) {
 	if err := f.monitor.validate(); err != nil {
 		return nil, fmt.Errorf("--nats.monitor-* flags: %w", err)
 	}
-	if err := f.nats.validate(); err != nil {
+	if err := f.nats.Validate(); err != nil {
 		return nil, fmt.Errorf("--nats.* flags: %w", err)
 	}
 

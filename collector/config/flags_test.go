@@ -126,6 +126,24 @@ func TestBadFlags(t *testing.T) {
 	}
 }
 
+func TestASecretInPlaceOfItsPathIsRefused(t *testing.T) {
+	seed := "SU" + strings.Repeat("A", 56)
+	pem := "-----BEGIN PRIVATE KEY-----\n" + secretWord + "\n-----END PRIVATE KEY-----"
+	for _, args := range [][]string{
+		{"--nats.url=n", "--nats.nkey=" + seed},
+		{"--nats.url=n", "--nats.creds=-----BEGIN NATS USER JWT-----\n" + secretWord},
+		{"--nats.url=n", "--nats.tls-cert=c", "--nats.tls-key=" + pem},
+		{"--nats.monitor-url=m", "--nats.monitor-tls-cert=c", "--nats.monitor-tls-key=" + pem},
+		{"--config.file=" + write(t, natsSource+"nkey_file: "+seed)},
+	} {
+		_, err := parseFlags(t, args...).Load()
+		if wantError(t, err, "not its content"); strings.Contains(fmt.Sprint(err), seed) {
+			t.Errorf("the seed shows in %q", err)
+		}
+	}
+	mustLoad(t, "--nats.url=n", "--nats.nkey=/keys/U"+strings.Repeat("A", 55)+".nk") // nsc names the file after the public key
+}
+
 func TestEveryAccountHasOneShard(t *testing.T) {
 	var owned [4]int
 	for account := range 1000 {

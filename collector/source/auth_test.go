@@ -208,7 +208,15 @@ func TestCLIContext(t *testing.T) {
 	}
 	save("torn", `{"password":"app-secret`)
 	save("vault", `{"creds":"op://vault/item"}`)
-	for name, want := range map[string]string{"absent": "no such file", "torn": "is not the JSON", "vault": "not supported"} {
+	head := fmt.Sprintf(`{"url":%q,`, lab.URL(natslab.User{}))
+	save("embedded", head+`"creds":"data:;base64,secret"}`)
+	save("variable", head+`"user":"app","password":"env://PASSWORD"}`)
+	save("seed", head+`"nkey":"SU`+strings.Repeat("A", 56)+`"}`)
+	readOne(t, openNATS(t, config.NATS{Context: "variable", Password: config.Secret{Value: "app-secret"}}), everything)
+	for name, want := range map[string]string{
+		"absent": "no such file", "torn": "is not the JSON", "seed": "not its content",
+		"vault": "not supported", "embedded": "not supported", "variable": "not supported",
+	} {
 		failsWith(t, openNATS(t, config.NATS{Context: name}), 5*time.Second, want)
 	}
 }

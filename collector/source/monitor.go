@@ -37,6 +37,9 @@ func newMonitor(cfg config.Monitor, resolve resolver) *monitor {
 	m := &monitor{cfg: cfg}
 	text, discover := strings.CutPrefix(strings.TrimSpace(cfg.URL), dnsPrefix)
 	if m.base, m.err = parseURL(text, "http", "https"); m.err != nil {
+		if strings.Contains(text, ",") {
+			m.err = fmt.Errorf("%w; if this is a list, give each server's URL by itself", m.err)
+		}
 		m.name = redactMalformed(cfg.URL)
 		return m
 	}

@@ -80,6 +80,7 @@ func TestMonitorBadInput(t *testing.T) {
 	for name, c := range map[string]struct{ url, want string }{
 		"bad port":          {"http://u:secret@127.0.0.1:port", "malformed URL"},
 		"slash in password": {"http://u:12/secret@" + closed, "percent-encode"},
+		"a list":            {server.MonitorURL() + "," + server.MonitorURL(), "each server's URL by itself"},
 		"no host":           {"http://", "malformed URL"},
 		"nats scheme":       {"nats://u:secret@" + server.ClientAddr, "the scheme is nats"},
 		"client port":       {server.ClientAddr, "NATS client port"},

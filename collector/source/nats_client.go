@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/go-kit/log"
@@ -205,31 +204,5 @@ func (c *client) warnOnce(message, key, value string) {
 	if !c.warned[message+value] {
 		c.warned[message+value] = true
 		_ = level.Warn(c.logger).Log("msg", message, key, value)
-	}
-}
-
-var (
-	errUnreachable = errors.New("cannot connect: no server accepts the connection")
-	errNotNATS     = errors.New("cannot connect: no NATS greeting came: the server may be frozen or expect TLS first, or this is not its client port")
-)
-
-// certificateAlert may or may not arrive before the server hangs up.
-var certificateAlert = regexp.MustCompile(`remote error: tls: .*certificate`)
-
-// connectCause is cause for a connection that could not be made or kept.
-func connectCause(err error) error {
-	switch stripped := cause(err); {
-	case errors.Is(err, nats.ErrNoServers), errors.Is(err, syscall.ECONNREFUSED):
-		return errUnreachable
-	case errors.Is(err, nats.ErrAuthorization):
-		return errors.New("the server refuses these credentials (authorization violation)")
-	case errors.Is(err, nats.ErrTLS) && errors.Is(stripped, errHungUp), certificateAlert.MatchString(err.Error()):
-		return errors.New("cannot connect: the server hung up during TLS: it may require a client certificate that it trusts")
-	case errors.Is(stripped, errTimeout), errors.Is(err, nats.ErrNoInfoReceived):
-		return errNotNATS
-	case errors.Is(stripped, errHungUp):
-		return errUnreachable
-	default:
-		return stripped
 	}
 }

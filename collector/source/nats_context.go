@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -33,6 +35,9 @@ type cliContext struct {
 	SocksProxy string `json:"socks_proxy"`
 }
 
+// reference matches the URIs that the nats CLI resolves. One that begins with data: is the secret itself.
+var reference = regexp.MustCompile(`(?i)^(data:|(file|env|op|nsc)://)`)
+
 // withContext fills what cfg leaves empty from its context, as the file is now.
 func withContext(cfg config.NATS) (config.NATS, error) {
 	if cfg.Context == "" {
@@ -50,8 +55,11 @@ func withContext(cfg config.NATS) (config.NATS, error) {
 		return cfg, fmt.Errorf("nats context %q: socks_proxy is not supported", cfg.Context)
 	}
 	if !hasCredentials(cfg) {
-		if c.NSC != "" || c.UserJWT != "" || strings.Contains(c.Creds+c.NKey, "://") {
-			return cfg, fmt.Errorf("nats context %q: credentials that are inline, or from nsc or a vault, are not supported: name a credentials file", cfg.Context)
+		if cfg.Password.IsSet() {
+			c.Password = ""
+		}
+		if c.NSC != "" || c.UserJWT != "" || slices.ContainsFunc([]string{c.Creds, c.NKey, c.Password, c.Token}, reference.MatchString) {
+			return cfg, fmt.Errorf("nats context %q: credentials that are embedded, or come from nsc, a vault or another URI, are not supported: give them by flag or in the config file", cfg.Context)
 		}
 		cfg.User, cfg.Token.Value = c.User, c.Token
 		cfg.Password = cmp.Or(cfg.Password, config.Secret{Value: c.Password})
@@ -66,6 +74,9 @@ func withContext(cfg config.NATS) (config.NATS, error) {
 	cfg.TLS.CAFile = cmp.Or(cfg.TLS.CAFile, expandPath(c.CA))
 	cfg.TLS.CertFile = cmp.Or(cfg.TLS.CertFile, expandPath(c.Cert))
 	cfg.TLS.KeyFile = cmp.Or(cfg.TLS.KeyFile, expandPath(c.Key))
+	if err := cfg.Validate(); err != nil {
+		return cfg, fmt.Errorf("nats context %q: %w", cfg.Context, err)
+	}
 	return cfg, nil
 }
 

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"io"
 	"net"
 	"os"
@@ -64,6 +65,7 @@ system_account: SYS`})
 		"comma in password": {config.NATS{URL: "nats://127.0.0.1:1,secret@" + closed}, "percent-encode"},
 		"http scheme":       {config.NATS{URL: lab.Servers[0].MonitorURL()}, "the scheme is http"},
 		"monitoring port":   {config.NATS{URL: lab.Servers[0].MonitorAddr}, "not its client port"},
+		"no WebSocket":      {config.NATS{URL: "ws://" + lab.Servers[0].ClientAddr}, "does not speak WebSocket"},
 		"nobody there":      {config.NATS{URL: "nats://secret@" + closed}, "no server accepts"},
 		"wrong password":    {config.NATS{URL: as("app")}, refused},
 		"no credentials":    {config.NATS{URL: lab.Servers[0].ClientAddr}, refused},
@@ -87,6 +89,14 @@ system_account: SYS`})
 			}
 		}
 	})
+}
+
+func TestASilentHostIsNotTakenForASilentServer(t *testing.T) {
+	for op, want := range map[string]error{"dial": errNoRoute, "read": errNotNATS} {
+		if got := connectCause(&net.OpError{Op: op, Err: os.ErrDeadlineExceeded}); !errors.Is(got, want) {
+			t.Errorf("a timeout in %s gives %q", op, got)
+		}
+	}
 }
 
 func TestServerWithoutJetStream(t *testing.T) {
