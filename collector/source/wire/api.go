@@ -76,17 +76,6 @@ func page[T any](d *Decoder, r io.Reader, list string, appendItem func([]T) []T)
 	})
 }
 
-// response calls field for each key of a reply, unless it is a refusal.
-func (d *Decoder) response(field func(key []byte)) {
-	for key := range d.fields() {
-		if string(key) == "error" {
-			d.refusal()
-		} else {
-			field(key)
-		}
-	}
-}
-
 // StreamInfo decodes a reply of STREAM.INFO.
 func (d *Decoder) StreamInfo(r io.Reader) (StreamInfo, error) {
 	return decode(d, r, func() (info StreamInfo) {

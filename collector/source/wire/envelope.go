@@ -23,30 +23,39 @@ type APIError struct {
 
 func (e *APIError) Error() string { return fmt.Sprintf("the server says %q", e.Description) }
 
-// refusal reads the value of an "error" key.
-func (d *Decoder) refusal() {
-	if refused := next[*APIError](&d.scanner); refused != nil && d.err == nil {
-		d.err = refused
+// response calls field for each key of a reply, unless it is a refusal.
+func (d *Decoder) response(field func(key []byte)) {
+	for key := range d.fields() {
+		if string(key) != "error" {
+			field(key)
+		} else if refused := next[*APIError](&d.scanner); refused != nil && d.err == nil {
+			d.err = refused
+		}
 	}
 }
 
-// enveloped calls field for each key of a reply, or of its data if it comes in an envelope.
-func (d *Decoder) enveloped(field func(key []byte)) (from Sender) {
-	for key := range d.fields() {
+// envelope calls data for the data of a reply, and other for each key that an envelope does not have.
+func (d *Decoder) envelope(data func(), other func(key []byte)) (from Sender) {
+	d.response(func(key []byte) {
 		switch string(key) {
 		case "server":
 			from = next[Sender](&d.scanner)
-		case "error":
-			d.refusal()
 		case "data":
-			for key := range d.fields() {
-				field(key)
-			}
+			data()
 		default:
+			other(key)
+		}
+	})
+	return from
+}
+
+// enveloped calls field for each key of a reply, or of its data if it comes in an envelope.
+func (d *Decoder) enveloped(field func(key []byte)) Sender {
+	return d.envelope(func() {
+		for key := range d.fields() {
 			field(key)
 		}
-	}
-	return from
+	}, field)
 }
 
 // Packing says whether a reply comes in the system account's envelope.
@@ -60,22 +69,12 @@ const (
 
 // small decodes a reply that is short enough to be left to reflection.
 func small[T any](d *Decoder, r io.Reader, packing Packing) (data T, from Sender, err error) {
+	read := func() { data = next[T](&d.scanner) }
 	err = d.scan(r, func() {
 		if packing == Bare {
-			data = next[T](&d.scanner)
-			return
-		}
-		for key := range d.fields() {
-			switch string(key) {
-			case "server":
-				from = next[Sender](&d.scanner)
-			case "error":
-				d.refusal()
-			case "data":
-				data = next[T](&d.scanner)
-			default:
-				d.skip()
-			}
+			read()
+		} else {
+			from = d.envelope(read, func([]byte) { d.skip() })
 		}
 	})
 	return data, from, err
