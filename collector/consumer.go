@@ -52,6 +52,8 @@ var consumers = &table[consumer]{
 			unattendedMessages),
 		gauge("nats_jetstream_consumer_ack_window_excess_messages", "How far max_ack_pending exceeds the max_msgs of a stream that discards old messages; +Inf if it is unlimited. Absent otherwise.",
 			ackWindowExcess),
+		gauge("nats_jetstream_consumer_eviction_accepted", "1 if the check unread_evicted is switched off for the consumer, which quiets the alerts that warn of eviction. Absent otherwise.",
+			evictionAccepted),
 		gauge("nats_jetstream_consumer_paused", "1 while the consumer is paused. Absent otherwise.",
 			func(c consumer) value { return flag(c.Paused).ifSet() }),
 

@@ -123,8 +123,9 @@ func orders() report.Stream {
 			{Name: "US", Active: -1, Error: "stream not found"},
 		},
 		Consumers: []report.Consumer{
-			{Consumer: &snapshot.Consumer{Name: "abandoned", Pending: 80}, Treatment: treatment, Led: true, Drift: -300, Evicted: 200,
-				Config: &snapshot.ConsumerConfig{Durable: true, Push: true, MaxAckPending: 50}},
+			{Consumer: &snapshot.Consumer{Name: "abandoned", Pending: 80}, Led: true, Drift: -300, Evicted: 200,
+				Treatment: &config.Treatment{Labels: team, Checks: invariant.Options{Off: []invariant.ID{invariant.UnreadEvicted.ID}}},
+				Config:    &snapshot.ConsumerConfig{Durable: true, Push: true, MaxAckPending: 50}},
 			{Consumer: &snapshot.Consumer{Name: "ahead", Paused: true, Delivered: snapshot.Position{Stream: 1000}}, Config: pull, Treatment: treatment, Drift: 700},
 			{Config: pull, Led: true, Drift: -10,
 				Treatment: &config.Treatment{Labels: team, Thresholds: []config.Threshold{{Figure: config.Pending, Limit: 5}}},

@@ -2,8 +2,10 @@ package collector
 
 import (
 	"math"
+	"slices"
 	"time"
 
+	"github.com/jetstream-exporter/jetstream-exporter/collector/invariant"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 )
 
@@ -25,7 +27,8 @@ func full(s stream, c *snapshot.StreamConfig) value {
 
 // backlog is what the consumer has yet to finish. The stream was read later, and may hold less by now.
 func (c consumer) backlog() uint64 {
-	return min(c.Pending+uint64(c.AckPending), c.stream.State.Messages)
+	held := c.stream.State.Messages
+	return min(min(c.Pending, held)+uint64(c.AckPending), held) // a miscounted Pending can be near 2^64
 }
 
 // backlogLimitRatio takes messages to be of one size and evenly spread in time.
@@ -61,4 +64,9 @@ func ackWindowExcess(c consumer) value {
 		return count(math.Inf(1))
 	}
 	return count(c.Config.MaxAckPending - limits.MaxMessages).when(c.Config.MaxAckPending > limits.MaxMessages)
+}
+
+// evictionAccepted lets rules spare a consumer whose owner has said that limits may take its messages.
+func evictionAccepted(c consumer) value {
+	return flag(c.Treatment != nil && slices.Contains(c.Treatment.Checks.Off, invariant.UnreadEvicted.ID)).ifSet()
 }

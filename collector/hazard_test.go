@@ -23,6 +23,7 @@ func TestHazards(t *testing.T) {
 		{"backlog against max_bytes", backlogLimitRatio, func(_ consumer, s *snapshot.StreamConfig) { s.MaxMessages, s.MaxBytes = 200, 1000 }, count(0.4)},
 		{"backlog against max_age", backlogLimitRatio, func(_ consumer, s *snapshot.StreamConfig) { s.MaxAge = 200 * time.Second }, count(0.25)},
 		{"backlog read before a purge", backlogLimitRatio, func(c consumer, s *snapshot.StreamConfig) { s.MaxMessages, c.stream.State = 10, snapshot.State{} }, count(0)},
+		{"backlog miscounted below zero", backlogLimitRatio, func(c consumer, s *snapshot.StreamConfig) { s.MaxMessages, c.Pending = 200, math.MaxUint64-9 }, count(0.5)},
 		{"no backlog in an old stream", backlogLimitRatio, func(c consumer, s *snapshot.StreamConfig) { s.MaxAge, c.Pending, c.AckPending = time.Minute, 0, 0 }, count(0)},
 		{"backlog without a leader", backlogLimitRatio, func(c consumer, s *snapshot.StreamConfig) { s.MaxMessages, c.Led = 200, false }, absent},
 

@@ -6,9 +6,11 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jetstream-exporter/jetstream-exporter/collector/config"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/report"
+	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 )
 
 func TestBeforeTheFirstRound(t *testing.T) {
@@ -60,6 +62,23 @@ func TestElectionChangesOnlyLeaderInfo(t *testing.T) {
 	slices.Sort(changed)
 	if len(after) != len(before) || !slices.Equal(changed, []string{"nats_jetstream_consumer_leader_info", "nats_jetstream_stream_leader_info"}) {
 		t.Errorf("%d series became %d, and these went: %v", len(before), len(after), changed)
+	}
+}
+
+func TestTwinSourcesShareTheirSeries(t *testing.T) {
+	r := fullReport()
+	r.Streams[1].Links = []snapshot.Link{
+		{Name: "A", Filter: "a.>", Lag: 7, Active: time.Second},
+		{Name: "B", Lag: 2},
+		{Name: "A", Filter: "a.>", Lag: 1, Active: 5 * time.Second, Error: "gone"},
+	}
+	all := series(t, r)
+	var got []string
+	for _, name := range matching(all, `origin="A"`) {
+		got = append(got, all[name])
+	}
+	if rows := linkRows(&scrape{Report: r}); len(rows) != 2 || !slices.Equal(got, []string{"1", "7", "5"}) {
+		t.Errorf("%d rows, with error, lag and silence %v", len(rows), got)
 	}
 }
 

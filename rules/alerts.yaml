@@ -728,7 +728,7 @@ groups:
           runbook_url: http://{{ $labels.instance }}/runbooks/JetStreamMirrorLagging
 
       - alert: JetStreamBacklogNearLimit
-        expr: nats_jetstream_consumer_backlog_limit_ratio > 0.8
+        expr: nats_jetstream_consumer_backlog_limit_ratio > 0.8 unless nats_jetstream_consumer_eviction_accepted
         for: 2m
         labels: {severity: warning}
         annotations:
@@ -797,7 +797,7 @@ groups:
           runbook_url: http://{{ $labels.instance }}/runbooks/JetStreamMaxDeliveries
 
       - alert: JetStreamAckWindowTooLarge
-        expr: nats_jetstream_consumer_ack_window_excess_messages > 0
+        expr: nats_jetstream_consumer_ack_window_excess_messages > 0 unless nats_jetstream_consumer_eviction_accepted
         for: 15m
         labels: {severity: warning}
         annotations:

@@ -549,6 +549,8 @@ tests:
     interval: 1m
     input_series:
       - {series: 'nats_jetstream_consumer_backlog_limit_ratio{stream="S", consumer="C"}', values: 0.7x3 0.9x3}
+      - {series: 'nats_jetstream_consumer_backlog_limit_ratio{stream="S", consumer="lossy"}', values: 0.7x3 0.9x3}
+      - {series: 'nats_jetstream_consumer_eviction_accepted{stream="S", consumer="lossy"}', values: 1x35}
     promql_expr_test:
       - {expr: *firing, eval_time: 5m}
       - {expr: *firing, eval_time: 6m, exp_samples: [{value: 1, labels: '{alertname="JetStreamBacklogNearLimit", severity="warning", stream="S", consumer="C"}'}]}
@@ -602,6 +604,8 @@ tests:
     interval: 1m
     input_series:
       - {series: 'nats_jetstream_consumer_ack_window_excess_messages{stream="S", consumer="C"}', values: _x17 900x16}
+      - {series: 'nats_jetstream_consumer_ack_window_excess_messages{stream="S", consumer="lossy"}', values: _x17 900x16}
+      - {series: 'nats_jetstream_consumer_eviction_accepted{stream="S", consumer="lossy"}', values: 1x35}
     promql_expr_test:
       - {expr: *firing, eval_time: 31m}
       - {expr: *firing, eval_time: 32m, exp_samples: [{value: 1, labels: '{alertname="JetStreamAckWindowTooLarge", severity="warning", stream="S", consumer="C"}'}]}
