@@ -52,36 +52,50 @@ func appendSettingKeys(keys []string, metadata map[string]string) []string {
 	return keys
 }
 
+// kind is what the metadata of a stream, or of a consumer, can set.
+type kind struct {
+	// figures are the object's own: the CLI's keys are not inherited.
+	figures []ThresholdFigure
+	// reaches reports whether the check runs on the object, or on anything in it.
+	reaches func(*invariant.Invariant) bool
+}
+
+var (
+	streamKind = kind{streamFigures, func(inv *invariant.Invariant) bool {
+		return inv.Stream != nil || inv.Replica != nil || inv.Link != nil || inv.Consumers != nil || inv.Consumer != nil
+	}}
+	consumerKind = kind{consumerFigures, func(inv *invariant.Invariant) bool { return inv.Consumer != nil }}
+)
+
 // readMetadata returns the settings in one object's metadata, and why any of its keys had no effect.
-// cliLevel lists the figures of that kind of object: the CLI's keys are not inherited.
-func readMetadata(metadata map[string]string, cliLevel []ThresholdFigure) (s settings, ignored []string) {
+func readMetadata(metadata map[string]string, of kind) (s settings, ignored []string) {
 	s = newSettings()
 	for _, key := range appendSettingKeys(nil, metadata) {
-		if err := s.setFromMetadata(key, metadata, cliLevel); err != nil {
+		if err := s.setFromMetadata(key, metadata, of); err != nil {
 			ignored = append(ignored, fmt.Sprintf("%.100s: %v", key, err))
 		}
 	}
 	return s, ignored
 }
 
-func (s settings) setFromMetadata(key string, metadata map[string]string, cliLevel []ThresholdFigure) error {
+func (s settings) setFromMetadata(key string, metadata map[string]string, of kind) error {
 	text := strings.TrimSpace(metadata[key])
 	if key == enabledKey {
 		_, err := parseBool(text)
 		return err
 	}
 	if id, found := strings.CutPrefix(key, checkPrefix); found {
-		if inv := invariant.Lookup(invariant.ID(id)); inv != nil {
+		if inv := invariant.Lookup(invariant.ID(id)); inv != nil && of.reaches(inv) {
 			return s.setCheck(inv, text)
 		}
 	}
 	if name, found := strings.CutPrefix(key, thresholdPrefix); found {
-		if figure := ThresholdFigure(name); slices.Contains(cliLevel, figure) || slices.Contains(consumerFigures, figure) {
+		if figure := ThresholdFigure(name); slices.Contains(of.figures, figure) || slices.Contains(consumerFigures, figure) {
 			return s.setLimit(figure, text)
 		}
 	}
 	figure := cliFigures[strings.TrimPrefix(key, cliPrefix)]
-	if !slices.Contains(cliLevel, figure) {
+	if !slices.Contains(of.figures, figure) {
 		return errors.New("the exporter has no such setting for this kind of object")
 	}
 	limit, err := figure.parseLimit(text)

@@ -142,10 +142,10 @@ func (r *rules) treat(o *Object) *Treatment {
 	}
 	if !r.ignoreMetadata {
 		var own settings
-		own, t.Ignored = readMetadata(o.StreamMetadata, streamFigures)
+		own, t.Ignored = readMetadata(o.StreamMetadata, streamKind)
 		if o.Consumer != "" {
 			s.overlay(own)
-			own, t.Ignored = readMetadata(o.ConsumerMetadata, consumerFigures)
+			own, t.Ignored = readMetadata(o.ConsumerMetadata, consumerKind)
 		}
 		if s.overlay(own); monitoringDisabled(o) {
 			s.silence()

@@ -94,6 +94,8 @@ func TestThresholdsFromMetadata(t *testing.T) {
 		{consumerWith(metadata{"jetstream-exporter.threshold.pending": "7"}, nil), []Threshold{{Pending, 7}}, 0},
 		{consumerWith(metadata{"jetstream-exporter.threshold.pending": "7"}, cli("unprocessed-critical", "8")), []Threshold{{Pending, 8}}, 0},
 		{streamWith(metadata{"jetstream-exporter.check.typo": "off", "jetstream-exporter.check.stream_reset": "5m"}), nil, 2},
+		{streamWith(metadata{"jetstream-exporter.check.meta_peers_missing": "off", "jetstream-exporter.check.unread_evicted": "off"}), nil, 1},
+		{consumerWith(nil, metadata{"jetstream-exporter.check.stream_reset": "off", "jetstream-exporter.check.no_leader": "off"}), nil, 1},
 	} {
 		if got := (Objects{}).Treat(c.Object); !slices.Equal(got.Thresholds, c.want) || len(got.Ignored) != c.ignored {
 			t.Errorf("case %d: got %+v", i, got)

@@ -52,6 +52,7 @@ func TestExitCodes(t *testing.T) {
 	}
 	unguarded := func(r *report.Report) {
 		r.Streams[0].Treatment = &config.Treatment{Checks: invariant.Options{Off: []invariant.ID{"stream_reset"}}}
+		r.Streams[0].Consumers[0].Treatment = r.Streams[0].Treatment
 	}
 	for _, c := range []struct {
 		code     int

@@ -68,7 +68,11 @@ func (s *Summary) addTreatment(place Place, consumer string, t *config.Treatment
 	if t == nil {
 		return
 	}
-	if slices.ContainsFunc(t.Checks.Off, func(id invariant.ID) bool { return invariant.Lookup(id).Loss }) {
+	guards := func(id invariant.ID) bool { // a consumer inherits its stream's switches, also those of checks that pass it by
+		inv := invariant.Lookup(id)
+		return inv.Loss && (consumer == "" || inv.Consumer != nil)
+	}
+	if slices.ContainsFunc(t.Checks.Off, guards) {
 		s.Totals.Unguarded++
 	}
 	for _, reason := range t.Ignored {
