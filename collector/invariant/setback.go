@@ -19,6 +19,7 @@ const (
 	excuseUnwatched = "it may have been changed on purpose while the exporter was not looking"
 	excuseDeleted   = "it may have been deleted while its server was down"
 	excuseAccount   = "the server's configuration no longer gives its account JetStream"
+	excuseDiscarded = "it may have been deleted, but a cluster also drops a restore that closely follows an abandoned one"
 	excuseUnclear   = "the exporter cannot tell whether its servers restarted"
 	excuseLastWords = "a purge or delete just before the restart may explain it"
 	excuseSkipped   = "no consumer wanted those messages, so they may never have been stored"

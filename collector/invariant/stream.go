@@ -15,6 +15,8 @@ type Stream struct {
 	Absent bool
 	// AccountGone is set when it is Absent because a server's configuration no longer gives its account JetStream.
 	AccountGone bool
+	// JustRestored is set when it is Absent moments after a restore, which its cluster may have undone.
+	JustRestored bool
 	// Silent is set when the stream exists but its leader does not answer the API.
 	Silent bool
 

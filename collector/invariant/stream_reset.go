@@ -8,7 +8,8 @@ var StreamReset = Invariant{
 	Exempt: "A delete and recreate while a server stayed up. Restores, memory streams and recreations while the exporter " +
 		"was not running are `stream_rewound`.",
 	Blind: "A write that is lost between two polls. A lost tail that publishers refill between two polls, " +
-		"unless the oldest message that is left is a new one under an old sequence. A recreation or restore within one poll of a restart is taken for a loss.",
+		"unless the oldest message that is left is a new one under an old sequence. A recreation or restore within one poll of a restart is taken for a loss. " +
+		"Through a plain account, restarts in a cluster: there a fall that a restore could explain is `stream_rewound`.",
 	Stream: func(s *Stream) Result {
 		if s.Leader == nil {
 			return unknown

@@ -6,7 +6,7 @@ var StreamVanished = Invariant{
 	Violated: "A file stream that was seen until its servers restarted did not come back.",
 	Exempt: "A stream that goes while one of its servers stays up was deleted. If it may have been deleted while its server " +
 		"or the exporter was down, or its account was taken out of the server's config file, it is `stream_rewound`.",
-	Blind: "A stream that a cluster drops while its servers stay up, as it can one that was restored, or before nats-server 2.11 its newest. " +
+	Blind: "A stream that a cluster drops while its servers stay up, as it can its newest before nats-server 2.11. " +
 		"Restarts of a cluster, through a plain account; there a standalone server's outage of over 30 s counts as unwatched. " +
 		"A delete between the last answer before a restart and the restart is taken for a loss, " +
 		"unless the exporter hears the account's advisory. So is an operator's account that is no longer resolved after a restart.",
@@ -24,15 +24,21 @@ var StreamVanished = Invariant{
 // disappearance judges a stream that is Absent.
 func (s *Stream) disappearance() *setback {
 	mark, since := s.Mark, s.Since
-	if mark == nil || since.Holders == StayedUp {
+	if mark == nil || since.Holders == StayedUp && !s.JustRestored {
 		return nil
 	}
+	what := "did not come back from a restart"
+	if since.Holders == StayedUp {
+		what = "went within seconds of being restored"
+	}
 	found := &setback{claim: Claim{Event: true, Patience: Reread, Evidence: Evidence{
-		Summary: say("The stream did not come back from a restart; it held %d messages, up to sequence %d", mark.State.Messages, mark.State.Last),
+		Summary: say("The stream %s; it held %d messages, up to sequence %d", what, mark.State.Messages, mark.State.Last),
 		Size:    mark.State.Messages,
 		Figures: stateFigures("last seen ", mark.State),
 	}}}
 	switch {
+	case since.Holders == StayedUp:
+		found.excuse = excuseDiscarded
 	case s.AccountGone:
 		found.excuse, found.claim.Patience = excuseAccount, Settle
 	case since.Holders == Unclear:

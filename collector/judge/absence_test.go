@@ -10,6 +10,22 @@ import (
 
 func TestWhenAStreamGoes(t *testing.T) {
 	file := streamConfig{}
+	restoredOn := func(version string, lasts time.Duration) func(*world) {
+		return func(w *world) {
+			for _, n := range w.nodes {
+				if n.version = version; n != w.nodes[0] && n.streams[orders] != nil {
+					n.streams[orders].Created = w.time()
+				}
+			}
+			if backup := w.nodes[0].streams[orders]; len(backup.Peers) == 0 {
+				w.remove()
+				w.poll()
+				w.nodes[0].streams[orders] = backup
+			}
+			w.watch(lasts)
+			w.remove()
+		}
+	}
 	tenantGone := func(account string) func(*world) {
 		return func(w *world) {
 			w.place(account+"/ORDERS", file, w.holding(1, 100))
@@ -20,6 +36,17 @@ func TestWhenAStreamGoes(t *testing.T) {
 	}
 	tell(t, []story{
 		{"deleted", 1, seen(file, func(w *world) { w.remove() }), nil},
+		{"gone just after a restore", 3, seen(file, restoredOn("2.12.15", 2*time.Second)), ids("stream_rewound")},
+		{"a lone copy, gone just after a restore", 3, seen(streamConfig{Replicas: 1}, restoredOn("2.14.10", 2*time.Second)), ids("stream_rewound")},
+		{"deleted a while after a restore", 3, seen(file, restoredOn("2.12.15", 15*time.Second)), nil},
+		{"deleted just after a restore that the server would not undo", 3, seen(file, restoredOn("2.15.3", 2*time.Second)), nil},
+		{"made, used and deleted within seconds", 3, seen(file, func(w *world) {
+			w.remove()
+			w.poll()
+			w.remake(5)
+			w.watch(2 * time.Second)
+			w.remove()
+		}), nil},
 		{"deleted while one replica restarted", 3, seen(file, func(w *world) { w.restart(w.nodes[0]); w.remove() }), nil},
 		{"gone after a quorum restarted, while one stayed up", 3, seen(file, func(w *world) {
 			w.restart(w.nodes[0], w.nodes[1])

@@ -45,6 +45,9 @@ func (j *Judge) hearAdvisories() {
 				if s != nil {
 					j.noteIntent(s)
 				}
+				if s != nil && kind == snapshot.StreamRestored {
+					s.restored = j.Now
+				}
 			case kind == snapshot.ConsumerDeleted:
 				if s != nil {
 					s.consumers.deleted = true

@@ -38,6 +38,9 @@ type stream struct {
 	markRead readTimes
 	// intent is when the stream was last known to be deleted or restored on purpose.
 	intent time.Time
+	// restored is when it was last seen to be, and buried is set from its going until it is back.
+	restored time.Time
+	buried   bool
 	// lastSeen is when a copy last was, and missingSince when its servers stopped listing any.
 	lastSeen, missingSince time.Time
 
@@ -161,6 +164,7 @@ func (j *Judge) lineUp(s *stream) {
 		s.copies, s.silent = slices.DeleteFunc(s.copies, func(r replica) bool { return r.server.AccountView }), false
 	}
 	s.leader = s.chooseLeader()
+	j.watchForRestore(s)
 
 	teller := s.leader
 	if teller == nil && s.config == nil && len(s.copies) > 0 {

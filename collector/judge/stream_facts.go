@@ -36,6 +36,7 @@ func (j *Judge) describe(s *stream, sys *system) *invariant.Stream {
 
 	out.Absent = j.absent(s, sys) && !sys.confused
 	out.AccountGone = out.Absent && slices.ContainsFunc(s.holders, func(name string) bool { return s.lostAccount(sys.servers[name]) })
+	out.JustRestored = out.Absent && s.mayDropRestore(sys)
 	out.Since = s.sinceMark(sys, out.Absent)
 	if s.memory != nil {
 		out.Mark = &s.memory.Mark
