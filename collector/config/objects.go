@@ -92,6 +92,20 @@ func (objects Objects) Treat(o Object) *Treatment {
 	return treatment
 }
 
+// TreatSystem says how a system's meta group is checked: by the overrides that name no account, stream or consumer.
+func (objects Objects) TreatSystem(name string) *Treatment {
+	if objects.rules == nil {
+		return &ordinary
+	}
+	s := newSettings()
+	for _, override := range objects.rules.overrides {
+		if override.match.account == nil && override.match.covers(&Object{System: name}) {
+			s.overlay(override.settings)
+		}
+	}
+	return &Treatment{Checks: s.options()}
+}
+
 func (r *rules) selects(o *Object) bool {
 	return (r.include == nil || slices.ContainsFunc(r.include, func(s *selector) bool { return s.reaches(o) })) &&
 		!slices.ContainsFunc(r.exclude, func(s *selector) bool { return s.covers(o) })

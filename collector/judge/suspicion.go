@@ -23,9 +23,6 @@ const maxInvariants = 24
 // tally counts verdicts, by place in the catalogue.
 type tally [maxInvariants][3]int32
 
-// untreated applies to what belongs to no account.
-var untreated = &config.Treatment{}
-
 // suspicion is a claim that has come up in every look since some time.
 type suspicion struct {
 	check int    // its place in the catalogue

@@ -104,7 +104,7 @@ func (j *Judge) judgeSystem(sys *system) {
 	if !clustered {
 		return
 	}
-	h := j.hearing(&sys.suspicions, report.Subject{System: sys.name}, untreated, read, &j.tally)
+	h := j.hearing(&sys.suspicions, report.Subject{System: sys.name}, j.Config.Objects.TreatSystem(sys.name), read, &j.tally)
 	for i, check := range invariant.Catalogue {
 		if check.System != nil {
 			h.weigh(i, "", check.System(&subject))

@@ -94,7 +94,7 @@ type Link struct {
 	Name   string
 	API    string
 	Mirror bool
-	// Filter joins the link's filter subjects with commas. It tells apart two links to one origin.
+	// Filter joins the link's filter subjects with commas. It tells apart two links to one origin, unless only their destinations differ.
 	Filter string
 	Lag    uint64
 	Seq    uint64        // the origin sequence reached; 0 before nats-server 2.15
