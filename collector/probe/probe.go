@@ -34,6 +34,8 @@ type attempt struct {
 	err   error
 	// noFolder is set if the root has no jetstream folder, and verified if that holds the server's streams.
 	noFolder, verified bool
+	// diskFault is set for a failure that no way of setting up the exporter explains.
+	diskFault bool
 }
 
 // try creates, writes, syncs and removes a file beside the jetstream folder; a file inside it would fail
@@ -55,6 +57,8 @@ func try(root string, explicit bool) attempt {
 		return result
 	}
 	result.space, result.err = space{disk.Bavail * uint64(disk.Bsize), disk.Blocks * uint64(disk.Bsize)}, writeAndRemove(root)
+	result.diskFault = errors.Is(result.err, syscall.ENOSPC) || errors.Is(result.err, syscall.EIO) ||
+		errors.Is(result.err, syscall.EROFS) && readOnlyForAll(beside)
 	return result
 }
 

@@ -152,12 +152,11 @@ func TestAPathThatBelongsToNoServerIsProbedAllTheSame(t *testing.T) {
 func TestAWriteThatBlocksIsHungAndPilesNothingUp(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	b.explicit("", b.root)
 	b.cfg.Timeout = time.Nanosecond
 	// Opening a pipe for writing blocks until it has a reader.
 	b.must(syscall.Mkfifo(b.probeFile(), 0o600))
 	b.round()
-	probed := b.set.stores[storeKey{b.root, true}]
+	probed := b.set.stores[storeKey{b.site.Snapshot.JetStream.StoreDir, false}]
 	first := probed.running
 	if store := b.round(); store.Errors[report.Hung] == "" || probed.running != first {
 		t.Errorf("want the first probe to hang, and no second beside it; got %+v", store)

@@ -127,6 +127,8 @@ func (s *store) excused(reason report.StoreReason, site Site) bool {
 	switch {
 	case reason == "":
 		return true
+	case reason == report.Hung, s.last.diskFault:
+		return false
 	case !s.explicit && !s.succeeded:
 		return true // the mount may be read-only on purpose
 	case reason == report.Permission:
