@@ -33,9 +33,11 @@ type Consumer struct {
 type ConsumerMark struct {
 	Created              snapshot.Time
 	Deliveries, AckFloor uint64
-	// Reached and Pending are known only if Recent: taken by this run of the exporter.
+	// Reached, Pending and Repeated are known only if Recent: taken by this run of the exporter.
 	Reached, Pending uint64
-	Recent           bool
+	// Repeated is the last read at which a delivery may have been a redelivery.
+	Repeated snapshot.Time
+	Recent   bool
 	// Lasting is set for a consumer that must survive a restart.
 	Lasting bool
 }
@@ -48,13 +50,21 @@ func (c *Consumer) NewMark(s *Stream) ConsumerMark {
 	}
 	return ConsumerMark{
 		Created: c.Created, Deliveries: c.Delivered.Consumer, AckFloor: c.AckFloor.Stream,
-		Reached: reached, Pending: c.Pending, Recent: c.Config != nil,
+		Reached: reached, Pending: c.Pending, Repeated: c.repeated(), Recent: c.Config != nil,
 		Lasting: c.Config != nil && c.Config.Durable && c.Config.InactiveThreshold == 0 && !c.Config.Memory && !s.Config.Memory,
 	}
 }
 
 // reached is the sequence up to which the consumer can get nothing new.
 func (c *Consumer) reached() uint64 { return max(c.Delivered.Stream, c.Before.Removed()) }
+
+// repeated carries Mark.Repeated over this read. A consumer that moved by one sequence for each delivery repeated none.
+func (c *Consumer) repeated() snapshot.Time {
+	if mark := c.Mark; mark != nil && mark.Recent && c.Delivered.Consumer-mark.Deliveries == c.reached()-mark.Reached {
+		return mark.Repeated
+	}
+	return c.Now
+}
 
 // unfiltered reports whether every message of the stream is due to the consumer. A filter that repeats
 // the stream's subjects is not enough: sources, transforms and earlier configurations leave others.

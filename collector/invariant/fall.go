@@ -28,6 +28,8 @@ func (s *Stream) fall() *setback {
 	switch {
 	case mark.Memory:
 		return &setback{claim, excuseMemory}
+	case s.SetAside:
+		return &setback{claim, excuseDowngrade}
 	case s.forgotSkipped():
 		return &setback{claim, excuseSkipped}
 	case s.Since.Holders == Restarted:
@@ -68,7 +70,9 @@ func (s *Stream) remade() bool {
 		return false
 	}
 	if s.Since.Holders != Restarted {
-		return true
+		// A restart that could not be seen may have moved it, though only to a time when the old stream was still there.
+		moved := s.CreatedMoves && mark.Created < leader.Created && leader.Created < mark.Seen && leader.State.Last >= mark.State.Last
+		return s.Since.Holders == StayedUp || !moved
 	}
 	// A restart takes a restored stream's time of creation back to when the restore was asked for.
 	if leader.Created < mark.Created {
@@ -120,6 +124,8 @@ func (s *Stream) remaking() *setback {
 		found.excuse = excuseUnclear
 	case madeBeforeRestart || leader.Created < since.UnwatchedUntil || mayHaveMoved && started == 0:
 		found.excuse = excuseUnwatched
+	case s.ShortLived:
+		found.excuse = excuseTurnover
 	}
 	return found
 }

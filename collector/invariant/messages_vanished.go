@@ -6,7 +6,7 @@ var MessagesVanished = Invariant{
 	Violated: "Across a restart a file stream gained holes that no limit, expiry, acknowledgement or purge explains, " +
 		"or a replica came back with fewer messages than the majority holds. On a stream that denies deletes and purges it takes no restart.",
 	Exempt: "Messages that leave the front of a stream with a limit. It is `stream_rewound` where a last-moment change may explain it: " +
-		"if only the oldest messages went, or the stream has several subjects and allows purges, or allows deletes and has had some " +
+		"if only the oldest messages went (with no restart, where deletes and purges are denied), or the stream has several subjects and allows purges, or allows deletes and has had some " +
 		"before, or lost at most three messages.",
 	Blind: "Holes in a lone copy of an interest or work-queue stream, or of one with per-message TTLs. " +
 		"A lone copy that loses all its messages but keeps its last sequence, or loses some with no restart: that is what a purge or a delete looks like.",
@@ -92,6 +92,8 @@ func (s *Stream) newHoles() *setback {
 		found.excuse = excuseUnwatched
 	case deleted || purged:
 		found.excuse = excuseLastWords
+	case frontOnly && !restarted:
+		found.excuse = excuseTrimmed
 	}
 	return found
 }

@@ -4,12 +4,12 @@ package invariant
 var MirrorStalled = Invariant{
 	ID: "mirror_stalled", Alert: "JetStreamMirrorStalled",
 	Violated: "A mirror or source reports an error, or is behind and does not move. Its own lag may say 0, so it is compared with the origin.",
-	Exempt:   "Origin messages that a filter, a start position or a removal keeps from the copy.",
-	Blind: "A filtered copy, or one whose origin is not read, that reports no lag and no error. Before nats-server 2.15, " +
-		"one source among several that still move.",
+	Exempt:   "Origin messages that a filter, a start position or a removal keeps from the copy, and duplicates of what another source brought.",
+	Blind: "A filtered copy, or one whose origin is not read, that reports no lag and no error. " +
+		"Likewise one source of several, while it is in touch with its origin or, before nats-server 2.15, the others still move.",
 	Link: func(s *Stream, l *Link) Result {
 		position, known := l.position(s)
-		comparable := known && l.Origin != nil && !l.Config.Filtered
+		comparable := known && l.Origin != nil && !l.Config.Filtered && !l.mayBringDuplicates(s)
 		var summary string
 		var behind uint64
 		switch {
@@ -35,6 +35,12 @@ var MirrorStalled = Invariant{
 		claim.Evidence = l.evidence(s, summary, behind, position)
 		return violated(claim)
 	},
+}
+
+// mayBringDuplicates reports whether a source that is in touch and has no lag may have brought only messages that
+// another one had brought before. The copy drops those by their ID, and neither it nor the source's position moves.
+func (l *Link) mayBringDuplicates(s *Stream) bool {
+	return len(s.Config.Origins) > 1 && l.Lag == 0 && l.Active > 0 && l.Active < outOfTouch
 }
 
 // due reports whether the origin certainly holds a message past position that the copy should get.

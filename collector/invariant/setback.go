@@ -22,6 +22,9 @@ const (
 	excuseDiscarded = "it may have been deleted, but a cluster also drops a restore that closely follows an abandoned one"
 	excuseUnclear   = "the exporter cannot tell whether its servers restarted"
 	excuseLastWords = "a purge or delete just before the restart may explain it"
+	excuseTurnover  = "its account keeps deleting streams of its age, and may have done so around the restart"
+	excuseDowngrade = "a downgraded server keeps a stream offline if it uses newer features"
+	excuseTrimmed   = "a limit that was set for a moment may explain it"
 	excuseSkipped   = "no consumer wanted those messages, so they may never have been stored"
 )
 

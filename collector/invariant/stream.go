@@ -17,6 +17,10 @@ type Stream struct {
 	AccountGone bool
 	// JustRestored is set when it is Absent moments after a restore, which its cluster may have undone.
 	JustRestored bool
+	// SetAside is set when it is Absent or has no figures after a downgrade, which keeps a stream offline if it uses newer features.
+	SetAside bool
+	// ShortLived is set when its account keeps deleting streams of its age, and its servers restarted and kept others.
+	ShortLived bool
 	// Silent is set when the stream exists but its leader does not answer the API.
 	Silent bool
 

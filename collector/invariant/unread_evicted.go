@@ -50,7 +50,9 @@ func Evicted(s *Stream, c *Consumer) (n uint64, exact bool) {
 	}
 	delivered := c.Delivered.Consumer - mark.Deliveries
 
-	if c.unfiltered() && !s.Holes.Any {
+	// A filtered mirror skips sequences, and a small one need never show the holes.
+	skips := s.Holes.Any || s.copying() && config.Origins[0].Filtered
+	if c.unfiltered() && !skips {
 		// Every sequence that it passed was either delivered or taken.
 		passed := c.reached() - from
 		return min(passed-min(delivered, passed), to-from), true

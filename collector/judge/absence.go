@@ -78,6 +78,7 @@ func (j *Judge) bury(s *stream, subject *invariant.Stream) {
 		j.forget(s)
 		return
 	}
+	j.noteTurnover(s)
 	s.intent, s.restored, s.buried = j.Now, time.Time{}, true
 	j.dropConsumers(s)
 	j.dropMemory(s)

@@ -86,6 +86,19 @@ func TestWhenAStreamGoes(t *testing.T) {
 			w.remove()
 			w.restartExporter()
 		}), ids("stream_rewound")},
+		{"gone while the exporter was suspended", 1, seen(file, func(w *world) {
+			w.now = w.now.Add(time.Minute)
+			w.restart()
+			w.remove()
+		}), ids("stream_rewound")},
+		{"gone after a long outage, some time after the exporter was suspended", 1, seen(file, func(w *world) {
+			w.now = w.now.Add(time.Minute)
+			w.poll()
+			w.nodes[0].down = true
+			w.watch(time.Minute)
+			w.restart()
+			w.remove()
+		}), ids("stream_vanished")},
 		{"a lone copy, gone while the rest of the cluster stayed up", 3, seen(streamConfig{Replicas: 1}, func(w *world) {
 			w.restart(w.nodes[0])
 			w.remove()
@@ -120,6 +133,69 @@ func TestWhenAStreamGoes(t *testing.T) {
 		}), nil},
 		{"a memory stream", 1, seen(streamConfig{Memory: true}, func(w *world) { w.restart(); w.remove() }), ids("stream_rewound")},
 		{"its server is down", 1, seen(file, func(w *world) { w.nodes[0].down = true }), nil},
+	})
+}
+
+func TestWhenShortLivedStreamsMeetARestart(t *testing.T) {
+	// The account has a lasting stream, and makes ORDERS anew every few seconds.
+	churning := func(times int, then func(*world)) func(*world) {
+		return func(w *world) {
+			w.place("APP/LASTING", streamConfig{Replicas: len(w.nodes)}, w.holding(1, 100))
+			w.watch(time.Minute)
+			for i := range times + 1 {
+				if i%2 == 0 {
+					w.remove()
+					w.watch(2 * time.Second)
+				}
+				w.remake(5)
+				w.watch(3 * time.Second)
+			}
+			then(w)
+		}
+	}
+	deleted := func(w *world) { w.restart(); w.remove() }
+	tell(t, []story{
+		{"deleted", 1, churning(3, deleted), ids("stream_rewound")},
+		{"deleted from a cluster", 3, churning(3, deleted), ids("stream_rewound")},
+		{"made again", 1, churning(3, func(w *world) { w.restart(); w.remake(1) }), ids("stream_rewound")},
+		{"two deletes are no routine", 1, churning(2, deleted), ids("stream_vanished")},
+		{"gone at an age that none reached", 1, churning(3, func(w *world) { w.watch(time.Minute); deleted(w) }), ids("stream_vanished")},
+		{"the lasting one is gone", 1, churning(3, func(w *world) { w.restart(); delete(w.nodes[0].streams, "APP/LASTING") }), ids("stream_vanished")},
+		{"gone with all the others", 1, churning(3, func(w *world) {
+			delete(w.nodes[0].streams, "APP/LASTING")
+			w.poll()
+			deleted(w)
+		}), ids("stream_vanished")},
+	})
+}
+
+func TestWhenAServerIsDowngraded(t *testing.T) {
+	to := func(version string, then func(*world)) func(*world) {
+		return func(w *world) {
+			run := func(version string) {
+				for _, n := range w.nodes {
+					n.version = version
+				}
+			}
+			run("2.12.15")
+			seen(streamConfig{}, func(w *world) { run(version); w.restart(); then(w) })(w)
+		}
+	}
+	blank := func(w *world) { w.set(orders, snapshot.State{}) }
+	tell(t, []story{
+		{"listed with no figures", 1, to("2.11.17", blank), ids("stream_rewound")},
+		{"the origin of a mirror, through one more restart", 1, to("2.11.17", func(w *world) {
+			w.copy("APP/COPY", snapshot.Link{Name: "ORDERS", Mirror: true}, w.holding(1, 100))
+			blank(w)
+			w.watch(time.Minute)
+			w.restart()
+		}), ids("stream_rewound")},
+		{"left out by a cluster", 3, to("2.11.17", (*world).remove), ids("stream_rewound")},
+		{"gone from a standalone server", 1, to("2.11.17", (*world).remove), ids("stream_vanished")},
+		{"its tail lost", 1, to("2.11.17", func(w *world) { w.cutTo(50) }), ids("stream_reset")},
+		{"emptied by a version that sets nothing aside", 1, to("2.10.22", blank), ids("stream_reset")},
+		{"emptied by an upgrade", 1, to("2.14.10", blank), ids("stream_reset")},
+		{"emptied by a later restart", 1, to("2.11.17", func(w *world) { w.watch(time.Minute); w.restart(); blank(w) }), ids("stream_reset")},
 	})
 }
 

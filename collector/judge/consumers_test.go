@@ -23,6 +23,19 @@ func TestConsumers(t *testing.T) {
 	with := func(c snapshot.Consumer, config snapshot.ConsumerConfig, then func(*world)) func(*world) {
 		return seen(file, func(w *world) { w.consume(c, config); w.watch(2 * time.Second); then(w) })
 	}
+	// One new message a second is acknowledged, and an old one is delivered again every so many seconds.
+	flowing := func(repeatEvery uint64) func(*world) {
+		return func(w *world) {
+			c := &w.copyOn(0).Consumers[0]
+			c.AckPending, c.Redelivered = 1, 1
+			w.watch(2*pastEveryHold, func() {
+				c.Delivered.Stream, c.Delivered.Consumer, c.Delivered.At = c.Delivered.Stream+1, c.Delivered.Consumer+1, w.time()
+				if w.cutTo(c.Delivered.Stream); c.Delivered.Stream%repeatEvery == 0 {
+					c.Delivered.Consumer++
+				}
+			})
+		}
+	}
 	nothing := func(*world) {}
 	gone := func(w *world) { w.each(orders, func(s *snapshot.Stream) { s.Consumers = nil }) }
 	tell(t, []story{
@@ -42,6 +55,8 @@ func TestConsumers(t *testing.T) {
 			c.AckPending, c.Redelivered = 1, 1
 			w.watch(pastEveryHold, func() { c.Delivered.Consumer++; c.Delivered.At = w.time() })
 		}), ids("ack_floor_stuck")},
+		{"one message comes back at each ack wait while others flow", 1, with(at(100), durable, flowing(30)), ids("ack_floor_stuck")},
+		{"one message waits out a long delay while others flow", 1, with(at(100), durable, flowing(3600)), nil},
 		{"reset to an earlier sequence", 1, with(at(100), durable, func(w *world) {
 			c := behind(20, 80)
 			c.Delivered.Consumer = 0
@@ -108,6 +123,13 @@ func TestEvictedCount(t *testing.T) {
 			w.consume(behind(40, 40), durable)
 			w.poll()
 			w.restartExporter()
+		}, 0},
+		"skipped by a filtered mirror": {durable, func(w *world) {
+			w.each(orders, func(s *snapshot.Stream) {
+				s.Config.Origins = []snapshot.Origin{{Name: "ALL", Mirror: true, Filtered: true}}
+			})
+			w.set(orders, w.holding(501, 600))
+			w.consume(pulled(600, 200), durable)
 		}, 0},
 		"filter missed": {filtered, func(w *world) { w.set(orders, w.holding(51, 150)); w.consume(behind(40, 60), filtered) }, 0},
 		"filter hit":    {filtered, func(w *world) { w.set(orders, w.holding(501, 600)); w.consume(behind(40, 0), filtered) }, 60},

@@ -76,6 +76,8 @@ type Judge struct {
 	ledger *ledger.Ledger
 	// started is when the first round was.
 	started time.Time
+	// stoodStill is a moment in the last long time without a round, as when the exporter was suspended.
+	stoodStill time.Time
 
 	servers    []*server
 	systems    map[string]*system
@@ -114,6 +116,8 @@ func New(l *ledger.Ledger) *Judge {
 func (j *Judge) Judge(round Round) Outcome {
 	if j.started.IsZero() {
 		j.started = round.Now
+	} else if round.Now.Sub(j.Now) > lateSight+round.Config.Timeout {
+		j.stoodStill = j.Now.Add(lateSight)
 	}
 	j.Round, j.tally, j.byName = round, tally{}, nil
 	j.number++

@@ -37,7 +37,7 @@ func (j *Judge) describeLinks(s *stream, subject *invariant.Stream) []invariant.
 		link.Link, link.Config = told, originConfig(subject.Config, told)
 		seen := s.links[name]
 		seen.origin = nil
-		if origin, guessed := j.originOf(s, told); origin != nil && origin.leader != nil {
+		if origin, guessed := j.originOf(s, told); origin != nil && origin.leader != nil && !origin.setAside {
 			link.Origin, seen.origin = &origin.leader.State, origin.leader.server
 			link.OriginCreated, link.OriginReplicated = origin.leader.Created, len(origin.leader.Peers) > 0
 			if own := subject.Leader.State; told.Mirror && own.Messages > 0 && own.Last == link.Origin.Last && own.LastTime == link.Origin.LastTime {

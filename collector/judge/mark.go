@@ -13,6 +13,9 @@ func (j *Judge) moveMark(s *stream, subject *invariant.Stream) {
 	if s.memory == nil {
 		s.memory, s.agreedEpoch = &ledger.Stream{}, j.ledger.Epoch
 	} else if !subject.Continues() {
+		if subject.Since.Holders == invariant.StayedUp && !s.intent.After(s.markRead.began) {
+			j.noteTurnover(s)
+		}
 		// What was known of the consumers belongs to a history that is no more.
 		s.memory.Links, subject.Mark = nil, nil
 		j.restartConsumers(s)

@@ -91,6 +91,10 @@ func TestMirrorsAndSources(t *testing.T) {
 			then(w, s)
 		})
 	}
+	oneOfTwo := func(w *world, s *snapshot.Stream) {
+		s.Config.Origins = append(s.Config.Origins, snapshot.Origin{Name: "TWIN"})
+		w.cutTo(500)
+	}
 	tell(t, []story{
 		{"a mirror's origin is recreated", 1, copied(snapshot.Link{Mirror: true}, func(w *world, _ *snapshot.Stream) { w.remake(10) }), ids("origin_reset")},
 		{"a source's origin is recreated", 1, copied(snapshot.Link{}, func(w *world, _ *snapshot.Stream) { w.remake(10) }), ids("origin_reset")},
@@ -120,6 +124,9 @@ func TestMirrorsAndSources(t *testing.T) {
 			w.watch(time.Minute, func() { last += 50; w.set(orders, w.holding(1, last)); s.State = w.holding(1, last+3) })
 			w.set(orders, s.State)
 		}), nil},
+		{"one source of two brings only duplicates", 1, copied(snapshot.Link{Seq: 100, Active: time.Second}, oneOfTwo), nil},
+		{"one source of two is out of touch", 1, copied(snapshot.Link{Seq: 100, Active: time.Minute}, oneOfTwo), ids("mirror_stalled")},
+		{"one source of two is refused", 1, copied(snapshot.Link{Seq: 100, Active: time.Second, Lag: 400}, oneOfTwo), ids("mirror_stalled")},
 		{"a filtered source with nothing to copy", 1, copied(snapshot.Link{Filter: "orders.eu"}, func(w *world, _ *snapshot.Stream) { w.cutTo(500) }), nil},
 		{"a mirror whose origin expired what it lacks", 1, copied(snapshot.Link{Mirror: true}, func(w *world, _ *snapshot.Stream) {
 			w.set(orders, w.holding(201, 200))

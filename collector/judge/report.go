@@ -82,7 +82,7 @@ func (j *Judge) fillReport(strangers []stranger) {
 	}
 
 	for _, sys := range j.systems {
-		out.Systems = append(out.Systems, report.System{Name: sys.name, Meta: sys.meta, MetaLed: sys.led, Unwatched: sys.unwatched()})
+		out.Systems = append(out.Systems, report.System{Name: sys.name, Meta: sys.meta, MetaLed: sys.led, Unwatched: j.unwatched(sys)})
 	}
 	slices.SortFunc(out.Systems, func(a, b report.System) int { return cmp.Compare(a.Name, b.Name) })
 	for _, s := range j.servers {

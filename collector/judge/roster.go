@@ -119,11 +119,14 @@ func (j *Judge) unconfigured(s *server) bool { return !slices.ContainsFunc(s.Rou
 // followRun notices a restart.
 func (j *Judge) followRun(s *server) {
 	snap := s.latest()
+	if snap.Server.ID != s.Run || s.answered.IsZero() {
+		s.noteVersion()
+	}
 	if snap.Server.ID != s.Run {
 		// Its uptime alone would be fooled by a clock that is set at boot.
 		late := snap.Server.Now.Sub(snap.Server.Start) > lateSight && snap.Ended.Sub(s.answered) > lateSight
 		switch {
-		case late:
+		case late, !s.answered.IsZero() && s.answered.Before(j.stoodStill):
 			s.unwatchedUntil = snap.Server.Now
 		case s.answered.IsZero():
 			s.unwatchedUntil = snap.Server.Now.Add(min(j.started.Sub(snap.Began), 0))

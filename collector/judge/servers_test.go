@@ -86,6 +86,24 @@ func TestASuperclusterIsOneSystem(t *testing.T) {
 	w.expectServers(t, "west n1", "west n2", "west n3")
 }
 
+func TestALeafNodeThatExtendsItsHubIsWatched(t *testing.T) {
+	w := newWorld(4)
+	w.nodes[3].cluster = "edge"
+	for _, c := range []struct {
+		members   uint64
+		unwatched int
+	}{{4, 0}, {5, 1}} {
+		w.metaSize = c.members
+		w.poll()
+		w.expectServers(t, "east n1", "east n2", "east n3", "edge n4")
+		for _, sys := range w.report.Systems {
+			if sys.Unwatched != c.unwatched {
+				t.Errorf("of %d members, %s has %d unwatched", c.members, sys.Name, sys.Unwatched)
+			}
+		}
+	}
+}
+
 func TestABootingServerJoinsItsClustersSystem(t *testing.T) {
 	w := newWorld(3)
 	w.nodes[2].disabled, w.nodes[2].health = true, snapshot.HealthNotReady

@@ -261,6 +261,14 @@ func TestWhenMessagesGoAcrossARestart(t *testing.T) {
 		{"a hole with no restart, though purges and deletes are denied", 1, seen(streamConfig{DenyDelete: true, DenyPurge: true}, func(w *world) {
 			w.punch(50)
 		}), ids("messages_vanished")},
+		{"trimmed by a limit that was set for a moment, as purges and deletes are denied", 1, seen(streamConfig{DenyDelete: true, DenyPurge: true}, func(w *world) {
+			w.trim(40)
+		}), ids("stream_rewound")},
+		{"trimmed like that, and restarted before it was confirmed", 1, seen(streamConfig{DenyDelete: true, DenyPurge: true}, func(w *world) {
+			w.trim(40)
+			w.poll()
+			w.restart()
+		}), ids("stream_rewound")},
 		{"purged and sealed, unwatched", 1, seen(file, func(w *world) {
 			w.set(orders, w.holding(101, 100))
 			w.each(orders, func(s *snapshot.Stream) {

@@ -65,6 +65,22 @@ func TestAServerWithTwoSourcesKeepsItsHistoryAtANewAddress(t *testing.T) {
 	w.expect(t, "stream_reset")
 }
 
+func TestATimeOfCreationMovedByARestartThatAPlainAccountCannotSee(t *testing.T) {
+	w := newWorld(1)
+	n := w.nodes[0]
+	n.version, n.domain = "2.12.15", "edge"
+	read := func() []judge.Reading { return []judge.Reading{w.account(n)} }
+	w.place(orders, streamConfig{Retention: snapshot.WorkQueue}, snapshot.State{First: 101, Last: 100})
+	w.rounds(5, read)
+	w.restart()
+	moved := w.time()
+	w.rounds(5, read)
+	w.restart()
+	n.streams[orders].Created = moved
+	w.rounds(30, read)
+	w.expect(t)
+}
+
 func TestATwinNeverTakesARestartingServersPlace(t *testing.T) {
 	w := newWorld(3)
 	w.place(orders, streamConfig{Replicas: 3}, w.holding(1, 100))

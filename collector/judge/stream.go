@@ -41,6 +41,8 @@ type stream struct {
 	// restored is when it was last seen to be, and buried is set from its going until it is back.
 	restored time.Time
 	buried   bool
+	// setAside is set while a downgraded server lists it and keeps it offline.
+	setAside bool
 	// lastSeen is when a copy last was, and missingSince when its servers stopped listing any.
 	lastSeen, missingSince time.Time
 
@@ -165,6 +167,7 @@ func (j *Judge) lineUp(s *stream) {
 	}
 	s.leader = s.chooseLeader()
 	j.watchForRestore(s)
+	s.watchForSetAside()
 
 	teller := s.leader
 	if teller == nil && s.config == nil && len(s.copies) > 0 {

@@ -38,8 +38,10 @@ func (j *Judge) describe(s *stream, sys *system) *invariant.Stream {
 	out.AccountGone = out.Absent && slices.ContainsFunc(s.holders, func(name string) bool { return s.lostAccount(sys.servers[name]) })
 	out.JustRestored = out.Absent && s.mayDropRestore(sys)
 	out.Since = s.sinceMark(sys, out.Absent)
+	out.SetAside = s.setAside && s.leader != nil || out.Absent && s.leftOutByDowngrade(sys)
 	if s.memory != nil {
 		out.Mark = &s.memory.Mark
+		out.ShortLived = out.Since.Holders == invariant.Restarted && s.shortLived(sys)
 	}
 	out.Suspected = s.suspicions.pendingEvent()
 	out.ConsumerAhead, _ = s.consumers.ahead()

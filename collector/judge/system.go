@@ -20,7 +20,9 @@ type system struct {
 	// lastRestart is the server that was last seen to restart, if any.
 	lastRestart *server
 	// confused is set while two running servers claim one place in it.
-	confused   bool
+	confused bool
+	// turnover is by account.
+	turnover   map[string]turnover
 	suspicions suspicions
 }
 
@@ -33,7 +35,7 @@ func (j *Judge) groupSystems(strangers []stranger) {
 	for _, s := range j.servers {
 		sys := j.systems[s.System]
 		if sys == nil {
-			sys = &system{name: s.System, servers: map[string]*server{}}
+			sys = &system{name: s.System, servers: map[string]*server{}, turnover: map[string]turnover{}}
 			j.systems[s.System] = sys
 		}
 		s.system, sys.servers[s.Name] = sys, s
@@ -71,10 +73,19 @@ func (sys *system) removed(name string) bool {
 }
 
 // unwatched counts the members of the meta group that no source reads.
-func (sys *system) unwatched() int {
-	n := int(sys.size)
-	for _, s := range sys.servers {
-		if s.Clustered && !s.AccountView {
+// A leaf node that extends its hub's JetStream is a member, though it has a system label of its own.
+func (j *Judge) unwatched(sys *system) int {
+	group := sys
+	for _, s := range j.servers {
+		if !sys.led && sys.meta != nil && s.Name == sys.meta.Leader && sys.servers[s.Name] == nil && s.system.led &&
+			slices.ContainsFunc(s.system.meta.Peers, func(p snapshot.Peer) bool { return sys.servers[p.Name] != nil }) {
+			group = s.system
+		}
+	}
+	n := int(group.size)
+	for _, s := range j.servers {
+		extends := group.led && group.servers[s.Name] == nil && hasPeer(group.meta.Peers, s.Name)
+		if s.Clustered && !s.AccountView && (s.system == group || extends) {
 			n--
 		}
 	}

@@ -63,6 +63,35 @@ var copyScenarios = []scenario{
 		},
 	},
 	{
+		// Publishers write to both origins, and the copy drops the second of each pair.
+		name: "FAN_IN_TWICE", since: "2.10",
+		setup: func(s *scene) {
+			s.on("EAST").create(streamConfig{})
+			s.on("WEST").create(streamConfig{})
+			s.create(streamConfig{Duplicates: time.Hour, Sources: []*origin{{Name: s.on("EAST").stream()}, {Name: s.on("WEST").stream()}}})
+		},
+		round: func(s *scene) {
+			id := fmt.Sprint("round ", s.rounds)
+			s.on("EAST").publish("a", 1, jetstream.MsgIDHeader, id)
+			s.holds(uint64(s.rounds))
+			s.linger()
+			s.linger()
+			s.on("WEST").publish("a", 1, jetstream.MsgIDHeader, id)
+		},
+	},
+	{
+		// It skips the sequences of other subjects, and is too small to show them as holes.
+		name: "COPY_OF_LATEST",
+		setup: func(s *scene) {
+			s.create(streamConfig{})
+			s.on("MIRROR").open(streamConfig{MaxMsgs: 1, Mirror: &origin{Name: s.name, FilterSubject: s.subject("a")}})
+		},
+		round: func(s *scene) {
+			s.publish("b", 5)
+			s.on("MIRROR").drain(worker, s.publish("a", 1))
+		},
+	},
+	{
 		name: "COPY_START",
 		setup: func(s *scene) {
 			s.create(streamConfig{})

@@ -123,6 +123,18 @@ var streamScenarios = []scenario{
 		},
 	},
 	{
+		// A limit that is set for a moment is the only way to clear such a stream out.
+		name: "LOCKED_TRIMMED", mayRaise: rewound,
+		setup: func(s *scene) { s.create(streamConfig{DenyDelete: true, DenyPurge: true}) },
+		round: func(s *scene) {
+			s.publish("a", 5)
+			s.linger()
+			s.update(func(c *streamConfig) { c.MaxMsgs = 2 })
+			s.holds(2)
+			s.update(func(c *streamConfig) { c.MaxMsgs = -1 })
+		},
+	},
+	{
 		name: "SEALED",
 		setup: func(s *scene) {
 			s.open(streamConfig{})
