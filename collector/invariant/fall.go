@@ -159,10 +159,10 @@ func (s *Stream) leaderFellAlone() bool {
 // copying reports whether the stream is a mirror, whose sequences and timestamps are its origin's.
 func (s *Stream) copying() bool { return len(s.Config.Origins) > 0 && s.Config.Origins[0].Mirror }
 
-// unstarted reports whether the state is that of a mirror that waits for its start sequence.
-// Each replica then stands at 0 or just before that sequence, as it happens.
+// unstarted reports whether the state is that of an empty mirror, whose sequence means nothing until a message comes.
+// Only its leader moves up to its start sequence, or past what its origin no longer has, and the next one does so anew.
 func (s *Stream) unstarted(state snapshot.State) bool {
-	return s.copying() && state.Messages == 0 && state.Last < s.Config.Origins[0].StartSeq
+	return s.copying() && state.Messages == 0 && (s.Replicated() || state.Last < s.Config.Origins[0].StartSeq)
 }
 
 // Continues reports whether the leader's stream is the one that Mark was taken of, and has not fallen back.

@@ -9,7 +9,8 @@ var MessagesVanished = Invariant{
 		"if only the oldest messages went (with no restart, where deletes and purges are denied), or the stream has several subjects and allows purges, or allows deletes and has had some " +
 		"before, or lost at most three messages.",
 	Blind: "Holes in a lone copy of an interest or work-queue stream, or of one with per-message TTLs. " +
-		"A lone copy that loses all its messages but keeps its last sequence, or loses some with no restart: that is what a purge or a delete looks like.",
+		"A lone copy that loses all its messages but keeps its last sequence, or loses some with no restart: that is what a purge or a delete looks like. " +
+		"Where both are denied, a per-subject limit that is set and lifted between two reads is taken for a loss.",
 	Stream: func(s *Stream) Result {
 		if s.Leader == nil || s.Mark == nil {
 			return unknown

@@ -9,7 +9,7 @@ const outOfTouch = 10 * time.Second
 var ReplicaStuck = Invariant{
 	ID: "replica_stuck", Alert: "JetStreamReplicaStuck",
 	Violated: "A follower is behind its leader and gets no closer: by its own last sequence, or by the leader's word where it cannot be read or is out of touch.",
-	Exempt:   "A follower that is catching up, however far behind.",
+	Exempt:   "A follower that is catching up, however far behind. The followers of an empty mirror, whose leader skips ahead alone.",
 	Blind:    "Replicas of consumers. A follower that cannot be read and that its leader wrongly calls current.",
 	Replica: func(s *Stream, r *Replica) Result {
 		leader := s.Leader
@@ -29,10 +29,6 @@ var ReplicaStuck = Invariant{
 		}
 		// The leader's read before is the fair measure: under load the two are never level.
 		if r.State.Last >= leader.Previous.Last || r.State.Last >= leader.State.Last || s.unstarted(leader.State) {
-			return holds
-		}
-		// Only a mirror's leader moves up to a start sequence before there is a message to copy.
-		if s.copying() && leader.State.Messages == 0 && leader.State.Last < s.Config.Origins[0].StartSeq {
 			return holds
 		}
 		behind := leader.State.Last - r.State.Last

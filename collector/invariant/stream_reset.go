@@ -5,7 +5,7 @@ var StreamReset = Invariant{
 	ID: "stream_reset", Alert: "JetStreamStreamReset", Loss: true, NeedsHistory: true,
 	Violated: "A file stream's last sequence fell and nothing legal explains it, the stream was made again after a restart " +
 		"that it should have survived, or it stands at 0 with the time of a last message still set.",
-	Exempt: "A delete and recreate while a server stayed up. Restores, memory streams and recreations while the exporter " +
+	Exempt: "A delete and recreate while a server stayed up. A replicated mirror that held no message. Restores, memory streams and recreations while the exporter " +
 		"was not running are `stream_rewound`. So are a stream that a downgraded server keeps offline, " +
 		"and the recreation of a young one in an account that keeps deleting streams of its age.",
 	Blind: "A write that is lost between two polls. A lost tail that publishers refill between two polls, " +

@@ -37,7 +37,7 @@ func (j *Judge) describeLinks(s *stream, subject *invariant.Stream) []invariant.
 		link.Link, link.Config = told, originConfig(subject.Config, told)
 		seen := s.links[name]
 		seen.origin = nil
-		if origin, guessed := j.originOf(s, told); origin != nil && origin.leader != nil && !origin.setAside {
+		if origin, guessed := j.originOf(s, told); origin != nil && origin.tellsItsEnd() {
 			link.Origin, seen.origin = &origin.leader.State, origin.leader.server
 			link.OriginCreated, link.OriginReplicated = origin.leader.Created, len(origin.leader.Peers) > 0
 			if own := subject.Leader.State; told.Mirror && own.Messages > 0 && own.Last == link.Origin.Last && own.LastTime == link.Origin.LastTime {
@@ -67,6 +67,16 @@ func (j *Judge) describeLinks(s *stream, subject *invariant.Stream) []invariant.
 		j.ledger.StreamChanged(s.key)
 	}
 	return links
+}
+
+// tellsItsEnd reports whether a copy can be measured against the stream's last sequence.
+// An empty mirror's falls back under each new leader, until that has reached its own origin.
+func (s *stream) tellsItsEnd() bool {
+	if s.leader == nil || s.setAside {
+		return false
+	}
+	mirrors := s.config != nil && len(s.config.Origins) > 0 && s.config.Origins[0].Mirror
+	return !mirrors || s.leader.State.Messages > 0 || len(s.leader.Peers) == 0
 }
 
 // originConfig finds a link's configuration. Several sources can share one origin; each then has a filter.

@@ -13,8 +13,8 @@ func (j *Judge) moveMark(s *stream, subject *invariant.Stream) {
 	if s.memory == nil {
 		s.memory, s.agreedEpoch = &ledger.Stream{}, j.ledger.Epoch
 	} else if !subject.Continues() {
-		if subject.Since.Holders == invariant.StayedUp && !s.intent.After(s.markRead.began) {
-			j.noteTurnover(s)
+		if subject.Since.Holders == invariant.StayedUp && s.leader.Created > s.memory.Mark.Seen && !s.intent.After(s.markRead.began) {
+			j.noteTurnover(s) // deleted and made again between two reads
 		}
 		// What was known of the consumers belongs to a history that is no more.
 		s.memory.Links, subject.Mark = nil, nil

@@ -81,6 +81,19 @@ func TestBlameNeedsAMajorityOfAllMembers(t *testing.T) {
 	}
 }
 
+func TestAnEmptyMirrorWhoseLeaderSkipsAheadAlone(t *testing.T) {
+	w := newWorld(3)
+	w.place(orders, streamConfig{Replicas: 3, Origins: []snapshot.Origin{{Name: "PURGED", Mirror: true}}}, snapshot.State{})
+	skipped := snapshot.State{First: 101, Last: 100}
+	w.nodes[0].streams[orders].State = skipped
+	w.copy("APP/COPY", snapshot.Link{Name: "ORDERS", Mirror: true}, skipped)
+	w.watch(pastEveryHold)
+	w.restart()
+	w.lead(orders, "n2")
+	w.watch(pastEveryHold)
+	w.expect(t)
+}
+
 func TestMirrorsAndSources(t *testing.T) {
 	file := streamConfig{}
 	copied := func(link snapshot.Link, then func(*world, *snapshot.Stream)) func(*world) {

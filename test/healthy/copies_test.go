@@ -92,6 +92,17 @@ var copyScenarios = []scenario{
 		},
 	},
 	{
+		// The mirror's leader skips what was purged, and its followers stay at 0.
+		name: "COPY_OF_NOTHING",
+		setup: func(s *scene) {
+			s.create(streamConfig{})
+			s.publish("a", 10)
+			s.purge("")
+			s.on("MIRROR").create(streamConfig{Mirror: &origin{Name: s.name}})
+			s.on("MIRROR").reaches(10)
+		},
+	},
+	{
 		name: "COPY_START",
 		setup: func(s *scene) {
 			s.create(streamConfig{})
