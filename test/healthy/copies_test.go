@@ -1,7 +1,10 @@
 package healthy
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -77,6 +80,13 @@ var copyScenarios = []scenario{
 			s.linger()
 			s.linger()
 			s.on("WEST").publish("a", 1, jetstream.MsgIDHeader, id)
+			s.await(func(ctx context.Context) error {
+				info, err := s.stage.client.Info(ctx, s.stream())
+				if err == nil && slices.ContainsFunc(info.Sources, func(o *jetstream.StreamSourceInfo) bool { return o.Active <= 0 }) {
+					err = errors.New("a source is not in touch with its origin")
+				}
+				return err
+			})
 		},
 	},
 	{
