@@ -14,7 +14,7 @@ var localFileSystems = []string{"ext3", "ext4", "xfs", "btrfs", "tmpfs"}
 // readOnlyForAll reports whether a folder that refused a write as read-only refuses the server's too.
 func readOnlyForAll(folder unix.Stat_t) bool {
 	mounts, _ := procfs.GetMounts() // with no list, the answer is no
-	device := uint64(folder.Dev)    // its type differs by platform
+	device := uint64(folder.Dev)    //nolint:unconvert // its type differs by platform
 	return deviceRefuses(mounts, fmt.Sprintf("%d:%d", unix.Major(device), unix.Minor(device)))
 }
 
