@@ -45,6 +45,12 @@ type sharedDecoder struct {
 type jetStreamAPI struct {
 	session *session
 	decoder *sharedDecoder
+	// patience is how long a request waits for its reply before it is sent again.
+	patience time.Duration
+}
+
+func newJetStreamAPI(s *session, decoder *sharedDecoder) jetStreamAPI {
+	return jetStreamAPI{session: s, decoder: decoder, patience: time.Second}
 }
 
 func apiPrefix(cfg config.NATS) string {
@@ -58,11 +64,7 @@ func apiPrefix(cfg config.NATS) string {
 // Errors show the subject as it is written in a permission, with wildcards for the names.
 func call[T any](ctx context.Context, api jetStreamAPI, decode func(*wire.Decoder, io.Reader) (T, error), body []byte, endpoint string, names ...string) (value T, err error) {
 	subject := apiPrefix(api.session.cfg) + "." + endpoint
-	patience := time.Second
-	if endpoint == "CONSUMER.LIST" { // these are many and costly
-		patience += leaderPatience
-	}
-	err = api.session.insist(ctx, patience, strings.Join(append([]string{subject}, names...), "."), body, func(reply io.Reader) (err error) {
+	err = api.session.insist(ctx, api.patience, strings.Join(append([]string{subject}, names...), "."), body, func(reply io.Reader) (err error) {
 		api.decoder.Lock()
 		defer api.decoder.Unlock()
 		value, err = decode(&api.decoder.Decoder, reply)

@@ -16,6 +16,10 @@ import (
 // parallelRequests hides the round trips, and is far below the 10,000 at which a server drops its API queue.
 const parallelRequests = 8
 
+// cheapConsumers is how many an account may have for their lists to be asked for again during an election.
+// A list that has missed a leader waits out leaderPatience, and no stream is read in that time.
+const cheapConsumers = 256
+
 // addConsumers reads the consumers of all the account's streams.
 func (api jetStreamAPI) addConsumers(ctx context.Context, account *snapshot.Account, clustered bool) error {
 	var total uint64
@@ -23,6 +27,9 @@ func (api jetStreamAPI) addConsumers(ctx context.Context, account *snapshot.Acco
 		if total += stream.State.Consumers; total > wire.MaxConsumers {
 			return errors.New("the account is past the limit on consumers")
 		}
+	}
+	if total > cheapConsumers {
+		api.patience += leaderPatience
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelRequests)

@@ -48,7 +48,7 @@ func (t *accountTarget) Local() bool { return false }
 
 // join fails unless the user can reach JetStream, and finds out which account that is.
 func (t *accountTarget) join(ctx context.Context, s *session) (*accountIdentity, error) {
-	info, err := jetStreamAPI{s, &t.decoder}.accountInfo(ctx)
+	info, err := newJetStreamAPI(s, &t.decoder).accountInfo(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (t *accountTarget) Read(ctx context.Context, query snapshot.Query) (*snapsh
 				return nil, err
 			}
 		}
-		result, err := t.readOnce(ctx, jetStreamAPI{s, &t.decoder}, identity, query)
+		result, err := t.readOnce(ctx, newJetStreamAPI(s, &t.decoder), identity, query)
 		if err == nil && s.conn.ConnectedServerId() != s.server.ID {
 			return nil, errDisconnected
 		}

@@ -64,22 +64,30 @@ func offlineAssetsAreSilent(t *testing.T, version string) {
 	}))
 }
 
-// The responder stands in for a server that drops one request, as during an election.
+// The responder stands in for a server that drops or holds one request, as during an election.
 func TestDroppedRequestIsSentAgain(t *testing.T) {
 	t.Parallel()
-	lab := labtest.Start(t, natslab.Options{})
-	js := labtest.JetStream(t, lab)
-	fill(t, js, "S", 1, 1)
-	var dropped bool
-	_, err := js.Conn().Subscribe("LOSSY.>", func(m *nats.Msg) {
-		if !dropped {
-			dropped = true
-		} else if err := js.Conn().PublishRequest(strings.Replace(m.Subject, "LOSSY", "$JS.API", 1), m.Reply, m.Data); err != nil {
-			t.Error(err)
-		}
-	})
-	must(t, errors.Join(err, js.Conn().Flush()))
-	wantFilled(t, readOne(t, openNATS(t, config.NATS{URL: lab.URL(natslab.AppUser), APIPrefix: "LOSSY"}), everything), "S", 1)
+	for _, endpoint := range []string{"INFO", "CONSUMER.LIST.S"} {
+		t.Run(endpoint, func(t *testing.T) {
+			t.Parallel()
+			lab := labtest.Start(t, natslab.Options{})
+			js := labtest.JetStream(t, lab)
+			fill(t, js, "S", 1, 1)
+			var dropped bool
+			_, err := js.Conn().Subscribe("LOSSY.>", func(m *nats.Msg) {
+				if !dropped && m.Subject == "LOSSY."+endpoint {
+					dropped = true
+				} else if err := js.Conn().PublishRequest(strings.Replace(m.Subject, "LOSSY", "$JS.API", 1), m.Reply, m.Data); err != nil {
+					t.Error(err)
+				}
+			})
+			must(t, errors.Join(err, js.Conn().Flush()))
+			// The read must not last as long as a server would hold the request.
+			reads, err := readAll(openNATS(t, config.NATS{URL: lab.URL(natslab.AppUser), APIPrefix: "LOSSY"}), leaderPatience, everything)
+			must(t, err)
+			wantFilled(t, reads[0], "S", 1)
+		})
+	}
 }
 
 func TestLongListsArriveWhole(t *testing.T) {
