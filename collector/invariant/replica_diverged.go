@@ -10,10 +10,11 @@ import (
 var ReplicaDiverged = Invariant{
 	ID: "replica_diverged", Alert: "JetStreamReplicaDiverged", Loss: true,
 	Violated: "Replicas that their leader calls current disagree on content at the same last sequence, or keep different " +
-		"holes while both advance, or a follower stays ahead of its leader. `server` names the minority, and is empty without a majority.",
+		"holes or counts while both advance, or a follower stays ahead of its leader. `server` names the minority, and is empty without a majority.",
 	Exempt: "Differences that still move, and expiry that one server's clock has not reached. Acknowledgements and TTLs " +
 		"reach each replica on their own, so such streams get the hold of a consumer check.",
-	Blind: "Equal figures over different contents. Replicas on servers that are not read, and so all of them through a plain account.",
+	Blind: "Equal figures over different contents. Replicas on servers that are not read, and so all of them through a plain account. " +
+		"An interest or work-queue stream for as long as it is too busy for its replicas to be read at the same sequence.",
 	Replica: func(s *Stream, r *Replica) Result {
 		if result := s.aheadOfLeader(r); result.Verdict == Violated {
 			return result
@@ -81,13 +82,7 @@ func (s *Stream) compare(a, b *Replica) Verdict {
 	case !s.current(a) || !s.current(b):
 		return Unknown
 	case x.Last != y.Last:
-		// A busy stream's replicas are seldom read at the same sequence, but their holes must match.
-		if !s.keepsAll() || x.First != y.First || !passed(a, b) || !passed(b, a) {
-			return Unknown
-		}
-		if x.Holes() != y.Holes() {
-			return Violated
-		}
+		return s.compareMoving(a, b)
 	case x.Messages != y.Messages || x.Messages > 0 && x.First != y.First:
 		if s.expiring(a, b) || s.expiring(b, a) {
 			return Unknown
@@ -97,6 +92,28 @@ func (s *Stream) compare(a, b *Replica) Verdict {
 	return Holds
 }
 
+// compareMoving compares the replicas of a busy stream, which are seldom read at the same sequence.
+func (s *Stream) compareMoving(a, b *Replica) Verdict {
+	x, y := a.State, b.State
+	switch {
+	case !s.removesInOrder() || !passed(a, b) || !passed(b, a):
+		return Unknown
+	case s.keepsAll() && x.First == y.First:
+		if x.Holes() != y.Holes() {
+			return Violated
+		}
+	case s.expiring(a, b) || s.expiring(b, a):
+		return Unknown
+	case apart(x.Messages, y.Messages) > apart(x.Last, y.Last):
+		return Violated // more than the sequences between them can have added
+	case s.keepsAll() && x.Holes() != y.Holes():
+		return Unknown
+	}
+	return Holds
+}
+
+func apart(a, b uint64) uint64 { return max(a, b) - min(a, b) }
+
 // follows reports whether a replica was read, and is of the leader's group.
 func (s *Stream) follows(r *Replica) bool {
 	return s.Leader != nil && r.Stream != nil && r.Follows && r.Created == s.Leader.Created
@@ -105,10 +122,14 @@ func (s *Stream) follows(r *Replica) bool {
 // current reports whether a replica has been sent all that its leader has.
 func (s *Stream) current(r *Replica) bool { return r == s.Leader || r.Peer != nil && r.Peer.Current }
 
-// keepsAll reports whether holes come only from purges and deletes, which all replicas apply in order.
+// removesInOrder reports whether all replicas remove a message at the same point of their log, expiry aside.
+func (s *Stream) removesInOrder() bool {
+	return s.Config.Retention == snapshot.Limits && !s.Config.SelfDeleting
+}
+
+// keepsAll reports whether holes come only from purges and deletes.
 func (s *Stream) keepsAll() bool {
-	config := s.Config
-	return config.Retention == snapshot.Limits && config.MaxPerSubject == 0 && !config.AllowRollup && !config.SelfDeleting && !s.copying()
+	return s.removesInOrder() && s.Config.MaxPerSubject == 0 && !s.Config.AllowRollup && !s.copying()
 }
 
 // passed reports whether a has come beyond where b was at the read before.
@@ -127,16 +148,18 @@ func (s *Stream) divergence(r *Replica, found disagreement) Claim {
 		Evidence: Evidence{
 			Summary: say("Replicas differ: %s holds %d messages up to sequence %d, and %s holds %d up to %d",
 				r.Server, x.Messages, x.Last, found.other.Server, y.Messages, y.Last),
-			Size:    max(lacks, otherLacks) - min(lacks, otherLacks),
+			Size:    apart(lacks, otherLacks),
 			Server:  r.Server,
 			Figures: append(stateFigures(r.Server+" ", x), stateFigures(found.other.Server+" ", y)...),
 		},
-		Steady:   steady(x.First, x.Holes(), y.First, y.Holes()),
+		Steady:   s.difference(x, y),
 		Patience: Settle,
 	}
 	switch {
-	case s.Config.Retention != snapshot.Limits || s.Config.SelfDeleting:
+	case !s.removesInOrder():
 		claim.Patience = HoldConsumers
+	case r.removing() || found.other.removing():
+		// Two reads of a stream that keeps removing messages can differ alike a few times in a row.
 	case lacks == otherLacks || r.Restarted && lacks > otherLacks:
 		// A replica that is slow to apply a removal has more than the others, never less.
 		claim.Patience = Reread
@@ -145,6 +168,22 @@ func (s *Stream) divergence(r *Replica, found disagreement) Claim {
 		claim.Blame = r.Server
 	}
 	return claim
+}
+
+// difference is what stays the same between two replicas that have diverged, while both take the same new messages.
+func (s *Stream) difference(x, y snapshot.State) uint64 {
+	switch {
+	case s.keepsAll() && x.Holes() != y.Holes():
+		return steady(x.Holes(), y.Holes())
+	case x.Messages != y.Messages:
+		return steady(x.Messages - y.Messages)
+	}
+	return steady(x.First, y.First, x.Holes(), y.Holes())
+}
+
+// removing reports whether messages left the replica since the read before.
+func (r *Replica) removing() bool {
+	return r.Previous != nil && r.State.Last-r.State.Messages != r.Previous.Last-r.Previous.Messages
 }
 
 // aheadOfLeader finds a follower that had more at the read before than its leader has now.

@@ -9,6 +9,23 @@ import (
 
 func (w *world) copyOn(i int) *snapshot.Stream { return w.nodes[i].streams[orders] }
 
+var bucket = streamConfig{MaxPerSubject: 1, AllowRollup: true, DenyDelete: true}
+
+// busy publishes for longer than any hold, with each replica's state as shape leaves it. Then the replicas agree.
+func busy(config streamConfig, shape func(replica int, state *snapshot.State)) func(*world) {
+	return seen(config, func(w *world) {
+		state := w.copyOn(0).State
+		w.watch(pastEveryHold, func() {
+			state.Last = max(state.Last, 20_000) + 10
+			for i := range w.nodes {
+				w.copyOn(i).State = state
+				shape(i, &w.copyOn(i).State)
+			}
+		})
+		w.set(orders, w.copyOn(0).State)
+	})
+}
+
 func TestReplicas(t *testing.T) {
 	file := streamConfig{}
 	tell(t, []story{
@@ -23,6 +40,24 @@ func TestReplicas(t *testing.T) {
 			})
 			w.set(orders, w.holding(1, last))
 		}), ids("replica_diverged")},
+		{"keys missing from one replica of a busy bucket", 3, busy(bucket, func(i int, state *snapshot.State) {
+			state.Last -= uint64(i)
+			state.First, state.Messages = 2, []uint64{100, 100, 60}[i]
+		}), ids("replica_diverged")},
+		{"a busy bucket whose replicas are read at different points", 3, busy(bucket, func(i int, state *snapshot.State) {
+			state.Last -= uint64(i)
+			state.First, state.Messages = state.Last/3, state.Last/2
+		}), nil},
+		{"a hole in one replica of a full stream that moves", 3, busy(streamConfig{MaxMessages: 10_000}, func(i int, state *snapshot.State) {
+			state.First, state.Messages = state.Last-9999, 10_000
+			state.First -= []uint64{0, 0, 40}[i]
+		}), ids("replica_diverged")},
+		{"one replica of a moving work queue keeps old messages", 3, busy(streamConfig{Retention: snapshot.WorkQueue}, func(i int, state *snapshot.State) {
+			state.First, state.Messages = []uint64{state.Last + 1, state.Last + 1, 1}[i], []uint64{0, 0, 40}[i]
+		}), ids("replica_diverged")},
+		{"a follower of a busy stream is always some deletes behind", 3, busy(file, func(i int, state *snapshot.State) {
+			state.Messages = 100 + []uint64{0, 0, 1}[i]
+		}), nil},
 		{"equal counts over different histories", 3, seen(streamConfig{Memory: true}, func(w *world) { w.copyOn(2).State.LastTime++ }), ids("replica_diverged")},
 		{"one server's clock expires messages a minute early", 3, seen(streamConfig{MaxAge: time.Minute}, func(w *world) {
 			w.nodes[2].skew = time.Minute
