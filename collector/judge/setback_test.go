@@ -245,6 +245,16 @@ func TestWhenTheLastSequenceFalls(t *testing.T) {
 func TestWhenMessagesGoAcrossARestart(t *testing.T) {
 	file := streamConfig{}
 	subjects := func(w *world, n uint64) { w.each(orders, func(s *snapshot.Stream) { s.State.Subjects = n }) }
+	roomy := streamConfig{MaxAge: time.Hour, MaxMessages: 1000, MaxBytes: 1 << 30}
+	lockedRoomy := streamConfig{MaxAge: time.Hour, DenyDelete: true, DenyPurge: true}
+	written := func(w *world, keysLeft uint64) {
+		subjects(w, 100)
+		w.poll()
+		w.restart()
+		w.cutTo(500)
+		w.punch(500 - keysLeft)
+		subjects(w, keysLeft)
+	}
 	tell(t, []story{
 		{"a hole", 1, seen(file, func(w *world) { w.restart(); w.punch(50) }), ids("messages_vanished")},
 		{"a hole, and more published", 1, seen(file, func(w *world) {
@@ -279,6 +289,15 @@ func TestWhenMessagesGoAcrossARestart(t *testing.T) {
 		}), nil},
 		{"the oldest are gone", 1, seen(file, func(w *world) { w.restart(); w.trim(40) }), ids("stream_rewound")},
 		{"the oldest are gone, under a limit", 1, seen(streamConfig{MaxAge: time.Second}, func(w *world) { w.restart(); w.trim(40) }), nil},
+		{"the oldest are gone, far from every limit", 1, seen(roomy, func(w *world) { w.restart(); w.trim(40) }), ids("stream_rewound")},
+		{"the oldest are gone from a locked stream whose limit may have been lower", 1, seen(lockedRoomy, func(w *world) {
+			w.restart()
+			w.trim(40)
+		}), ids("stream_rewound")},
+		{"the oldest expire during a long outage", 1, seen(roomy, func(w *world) { w.now = w.now.Add(time.Hour); w.restart(); w.trim(40) }), nil},
+		{"the oldest make room after a restart", 1, seen(roomy, func(w *world) { w.restart(); w.cutTo(1040); w.trim(40) }), nil},
+		{"keys are gone from a bucket that is written to", 1, seen(bucket, func(w *world) { written(w, 60) }), ids("stream_rewound")},
+		{"all keys are left in a bucket that is written to", 1, seen(bucket, func(w *world) { written(w, 100) }), nil},
 		{"one delete", 1, seen(file, func(w *world) { w.punch(1); w.restart() }), ids("stream_rewound")},
 		{"a purged subject", 1, seen(file, func(w *world) {
 			subjects(w, 2)
