@@ -33,8 +33,8 @@ type Consumer struct {
 type ConsumerMark struct {
 	Created              snapshot.Time
 	Deliveries, AckFloor uint64
-	// Reached, Pending and Repeated are known only if Recent: taken by this run of the exporter.
-	Reached, Pending uint64
+	// Reached, Pending, the stream's Last and Repeated are known only if Recent: taken by this run of the exporter.
+	Reached, Pending, Last uint64
 	// Repeated is the last read at which a delivery may have been a redelivery.
 	Repeated snapshot.Time
 	Recent   bool
@@ -50,7 +50,7 @@ func (c *Consumer) NewMark(s *Stream) ConsumerMark {
 	}
 	return ConsumerMark{
 		Created: c.Created, Deliveries: c.Delivered.Consumer, AckFloor: c.AckFloor.Stream,
-		Reached: reached, Pending: c.Pending, Repeated: c.repeated(), Recent: c.Config != nil,
+		Reached: reached, Pending: c.Pending, Last: s.Leader.State.Last, Repeated: c.repeated(), Recent: c.Config != nil,
 		Lasting: c.Config != nil && c.Config.Durable && c.Config.InactiveThreshold == 0 && !c.Config.Memory && !s.Config.Memory,
 	}
 }

@@ -127,8 +127,7 @@ func (s *Stream) unseenChange() string {
 
 // trimmed is how many sequences have left the front since the Mark.
 func (s *Stream) trimmed() uint64 {
-	removed := s.Leader.State.Removed()
-	return removed - min(s.Mark.State.Removed(), removed)
+	return less(s.Leader.State.Removed(), s.Mark.State.Removed())
 }
 
 // largeMessage is the max_payload above which the server warns. Dropping one leaves a stream that far under max_bytes.

@@ -7,8 +7,9 @@ var UnreadEvicted = Invariant{
 	ID: "unread_evicted", Alert: "JetStreamUnreadEvicted",
 	Violated: "`max_msgs`, `max_bytes` or `max_age` removed messages before a consumer was handed them.",
 	Exempt:   "Purges, deletes, rollups and per-subject limits. Messages that the consumer's filter does not match.",
-	Blind: "The count is exact for an unfiltered consumer without redeliveries, on a stream without holes. Otherwise it is a lower " +
-		"bound: a filtered consumer is judged by how its pending count falls, which misses messages that come and go between two reads.",
+	Blind: "The count is exact for an unfiltered consumer without redeliveries, on a stream with limits retention, no holes, no purges " +
+		"and no message above a twentieth of `max_bytes`. Otherwise it is a lower bound: a filtered consumer is judged by what becomes " +
+		"of its pending messages, which misses those that come and go between two reads.",
 	Consumer: func(s *Stream, c *Consumer) Result {
 		evicted, exact := Evicted(s, c)
 		switch {
@@ -42,7 +43,10 @@ func Evicted(s *Stream, c *Consumer) (n uint64, exact bool) {
 		mark = *c.Mark
 	}
 	from, to := max(mark.Reached, s.Mark.PurgedTo), min(c.reached(), s.Leader.State.Removed())
-	if to <= from {
+	// Acknowledgements or a purge may have moved the front since the limits last did.
+	run := s.Holes.Evicting
+	earlier := less(min(to, run.To), max(mark.Reached, run.From))
+	if to <= from && earlier == 0 {
 		return 0, true
 	}
 	if c.Delivered.Consumer < mark.Deliveries || config.MaxPerSubject > 0 || config.SelfDeleting {
@@ -54,19 +58,25 @@ func Evicted(s *Stream, c *Consumer) (n uint64, exact bool) {
 	skips := s.Holes.Any || s.copying() && config.Origins[0].Filtered
 	if c.unfiltered() && !skips {
 		// Every sequence that it passed was either delivered or taken.
-		passed := c.reached() - from
-		return min(passed-min(delivered, passed), to-from), true
+		passed := less(c.reached(), from)
+		return max(min(less(passed, delivered), less(to, from)), less(earlier, delivered)), true
 	}
 	if s.Mark.PurgedTo > mark.Reached || s.Holes.New && config.Retention == snapshot.Limits {
 		return 0, false
 	}
-	left := delivered + c.Pending
-	return min(mark.Pending-min(left, mark.Pending), to-from), false
+	// New messages keep the pending count up, but no more of the old ones are left than their sequences.
+	left := delivered + min(c.Pending, less(mark.Last, c.reached()))
+	return min(less(mark.Pending, left), less(to, from)), false
 }
+
+// less is a - b, or 0.
+func less(a, b uint64) uint64 { return a - min(a, b) }
 
 // Holes says whether a stream had any over several reads, and whether it gained any.
 type Holes struct {
 	Any, New bool
+	// Evicting is the last stretch of sequences that left the front during those reads while the stream was at a limit.
+	Evicting struct{ From, To uint64 }
 }
 
 // Observe adds the step from the stream's Mark, if it has one, to its Leader's state.
@@ -76,7 +86,11 @@ func (h Holes) Observe(s *Stream) Holes {
 		before = s.Mark.State.Holes()
 	}
 	now := s.Leader.State.Holes()
-	return Holes{Any: h.Any || before > 0 || now > 0, New: h.New || now > before}
+	h.Any, h.New = h.Any || before > 0 || now > 0, h.New || now > before
+	if purged, removed := s.purgedTo(), s.Leader.State.Removed(); purged < removed {
+		h.Evicting.From, h.Evicting.To = purged, removed
+	}
+	return h
 }
 
 // purgedTo carries Mark.PurgedTo over the same step.
@@ -98,7 +112,12 @@ func (s *Stream) full() bool {
 		return false
 	}
 	slack := max(config.MaxBytes/20, 2*(state.Bytes/state.Messages))
-	return state.Messages == config.MaxMessages || config.MaxBytes > 0 && state.Bytes <= config.MaxBytes && state.Bytes+slack >= config.MaxBytes
+	var acknowledged uint64 // since the last new message
+	if config.Retention != snapshot.Limits {
+		acknowledged = config.MaxMessages/20 + 1
+	}
+	return state.Messages <= config.MaxMessages && config.MaxMessages-state.Messages <= acknowledged ||
+		config.MaxBytes > 0 && state.Bytes <= config.MaxBytes && state.Bytes+slack >= config.MaxBytes
 }
 
 // expired reports whether age explains what left the front since Mark.

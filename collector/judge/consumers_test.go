@@ -131,8 +131,16 @@ func TestEvictedCount(t *testing.T) {
 			w.set(orders, w.holding(501, 600))
 			w.consume(pulled(600, 200), durable)
 		}, 0},
-		"filter missed": {filtered, func(w *world) { w.set(orders, w.holding(51, 150)); w.consume(behind(40, 60), filtered) }, 0},
-		"filter hit":    {filtered, func(w *world) { w.set(orders, w.holding(501, 600)); w.consume(behind(40, 0), filtered) }, 60},
+		"filter missed": {filtered, func(w *world) {
+			w.consume(behind(40, 30), filtered)
+			w.poll()
+			w.set(orders, w.holding(51, 150))
+		}, 0},
+		"filter hit, and new messages keep the count up": {filtered, func(w *world) {
+			w.set(orders, w.holding(71, 170))
+			w.consume(behind(40, 100), filtered)
+		}, 30},
+		"filter hit": {filtered, func(w *world) { w.set(orders, w.holding(501, 600)); w.consume(behind(40, 0), filtered) }, 60},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(1)
@@ -143,6 +151,40 @@ func TestEvictedCount(t *testing.T) {
 			w.watch(5 * time.Second)
 			if got := w.report.Streams[0].Consumers[0].Evicted; got != c.want || (len(w.found) == 1) != (c.want > 0) {
 				t.Errorf("evicted %d, want %d; found %+v", got, c.want, w.found)
+			}
+		})
+	}
+}
+
+func TestEvictedCountOfAWorkQueue(t *testing.T) {
+	for name, c := range map[string]struct {
+		// first is the stream's first sequence at each read of streams alone, once 600 are published.
+		first           []uint64
+		handedOut, want uint64
+	}{
+		"one is acknowledged after the last eviction": {[]uint64{502}, 1, 500},
+		"the worker drains what is left":              {[]uint64{501, 601}, 100, 400},
+		"the operator purges what is left":            {[]uint64{501, 601}, 0, 500},
+		"the worker keeps up":                         {[]uint64{501, 601}, 600, 0},
+		"purged":                                      {[]uint64{601}, 0, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(1)
+			w.place(orders, streamConfig{Retention: snapshot.WorkQueue, MaxMessages: 100}, w.holding(1, 100))
+			w.consume(behind(0, 100), durable)
+			w.poll()
+			w.streamsOnly = true
+			for _, first := range c.first {
+				w.set(orders, w.holding(first, 600))
+				w.poll()
+			}
+			w.streamsOnly = false
+			consumer := pulled(w.copyOn(0).State.Removed(), c.handedOut)
+			consumer.Pending = w.copyOn(0).State.Messages
+			w.consume(consumer, durable)
+			w.watch(5 * time.Second)
+			if got := w.report.Streams[0].Consumers[0].Evicted; got != c.want {
+				t.Errorf("evicted %d, want %d", got, c.want)
 			}
 		})
 	}

@@ -30,6 +30,8 @@ type world struct {
 	advisories []judge.Advisories
 	// between runs between the read of consumers and the read of streams that follows it.
 	between func()
+	// streamsOnly has polls leave the consumers as they were last read.
+	streamsOnly bool
 	// aroundJudge wraps the judge's own work, for a benchmark to time.
 	aroundJudge func(judge func())
 
@@ -49,7 +51,8 @@ type node struct {
 	health                                  snapshot.HealthState
 	storeError                              report.StoreReason
 	// streams are by account and name, as "APP/ORDERS".
-	streams map[string]*snapshot.Stream
+	streams   map[string]*snapshot.Stream
+	consumers *snapshot.Snapshot
 }
 
 const orders = "APP/ORDERS"
@@ -177,6 +180,7 @@ func (w *world) restartExporter() { w.judge = judge.New(w.ledger) }
 
 func (w *world) read(n *node) *snapshot.Snapshot {
 	snap := &snapshot.Snapshot{
+		Query: snapshot.Query{Config: true, Consumers: true},
 		Began: w.now, Ended: w.now.Add(time.Millisecond),
 		Server: snapshot.Server{
 			ID: fmt.Sprintf("%p-%d", n, n.runs), Name: n.name, Version: n.version, Cluster: n.cluster, Gateways: n.gateways,
@@ -222,7 +226,10 @@ func (w *world) poll() {
 	for _, n := range w.nodes {
 		reading := judge.Reading{Route: ledger.Route{Source: n.address, Address: n.address}, Error: "connection refused"}
 		if !n.down {
-			reading.Consumers, reading.Error = w.read(n), ""
+			if !w.streamsOnly {
+				n.consumers = w.read(n)
+			}
+			reading.Consumers, reading.Error = n.consumers, ""
 		}
 		round.Readings = append(round.Readings, reading)
 	}
