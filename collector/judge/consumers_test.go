@@ -40,6 +40,15 @@ func TestConsumers(t *testing.T) {
 	gone := func(w *world) { w.each(orders, func(s *snapshot.Stream) { s.Consumers = nil }) }
 	tell(t, []story{
 		{"set to start in the future", 1, with(snapshot.Consumer{Delivered: snapshot.Position{Stream: 999}, AckFloor: snapshot.Position{Stream: 999}}, durable, nothing), nil},
+		{"ahead, in replies that name no Raft group", 3, seen(file, func(w *world) { w.assign(false); w.consume(at(900), durable) }), ids("consumer_ahead")},
+		{"ahead, in replies without configuration", 1, func(w *world) {
+			w.place(orders, file, w.holding(1, 100))
+			w.consume(at(900), durable)
+			w.copyOn(0).Config, w.copyOn(0).Consumers[0].Config = nil, nil
+			w.watch(5 * time.Second)
+			w.restart()
+			w.cutTo(50) // for all that is known, in memory
+		}, ids("consumer_ahead")},
 		{"torn in every reply", 1, seen(file, func(w *world) {
 			last := uint64(100)
 			w.between = func() { w.set(orders, w.holding(1, last)) }

@@ -21,8 +21,10 @@ type stream struct {
 	// config is nil until it is read. It belongs to the stream that was made at configCreated.
 	config        *snapshot.StreamConfig
 	configCreated snapshot.Time
-	treatment     *config.Treatment
-	treatedUnder  *config.Config
+	// assumed is set if a reply left the configuration out. Without it no change can be judged, so no mark is taken.
+	assumed      bool
+	treatment    *config.Treatment
+	treatedUnder *config.Config
 
 	// copies are this round's, and leader the one among them that is trusted to lead.
 	copies   []replica
@@ -139,7 +141,9 @@ func (s *stream) take(sv *server, copied *snapshot.Stream, round uint64) {
 }
 
 // orphaned reports whether the meta group does not know a cluster's copy: its server is booting, or will delete it.
-func (r *replica) orphaned() bool { return r.server.latest().ShowsAssignments && !r.Assigned }
+func (r *replica) orphaned() bool {
+	return r.server.latest().ShowsAssignments && !r.Assigned && len(r.Peers) == 0
+}
 
 // grouped reports whether the meta group knows the copy.
 func (r *replica) grouped() bool {
@@ -173,14 +177,15 @@ func (j *Judge) lineUp(s *stream) {
 	if teller == nil && s.config == nil && len(s.copies) > 0 {
 		teller = &s.copies[0]
 	}
-	if teller != nil && teller.Config == nil && j.Saved {
+	if teller != nil && teller.Config == nil && (j.Saved || s.memory == nil && teller.server.latest().Query.Config) {
 		s.config, s.configCreated = &snapshot.StreamConfig{Retention: snapshot.Limits, Replicas: len(teller.Peers) + 1}, teller.Created
+		s.assumed = !j.Saved
 	}
 	if teller != nil && teller.Config != nil {
 		if s.config == nil || !maps.Equal(s.config.Metadata, teller.Config.Metadata) {
 			s.treatedUnder = nil
 		}
-		s.config, s.configCreated = teller.Config, teller.Created
+		s.config, s.configCreated, s.assumed = teller.Config, teller.Created, false
 	}
 	if s.treatedUnder != j.Config {
 		s.treatment, s.treatedUnder = j.Config.Objects.Treat(s.object()), j.Config

@@ -27,7 +27,7 @@ func (j *Judge) judgeStream(s *stream) {
 	}
 
 	if !stale && !s.suspicions.pendingEvent() {
-		if subject.Leader != nil {
+		if subject.Leader != nil && !s.assumed {
 			j.moveMark(s, subject)
 		} else if subject.Absent {
 			j.bury(s, subject)
