@@ -154,11 +154,12 @@ func (s *Stream) divergence(r *Replica, found disagreement) Claim {
 		},
 		Steady:   s.difference(x, y),
 		Patience: Settle,
+		Elusive:  r.removing() || found.other.removing(),
 	}
 	switch {
 	case !s.removesInOrder():
 		claim.Patience = HoldConsumers
-	case r.removing() || found.other.removing():
+	case claim.Elusive:
 		// Two reads of a stream that keeps removing messages can differ alike a few times in a row.
 	case lacks == otherLacks || r.Restarted && lacks > otherLacks:
 		// A replica that is slow to apply a removal has more than the others, never less.

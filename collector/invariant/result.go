@@ -35,6 +35,8 @@ type Claim struct {
 	Patience Patience
 	// Steady must not change while it does. A figure that moves is a server still at work.
 	Steady uint64
+	// Elusive marks a claim that some looks cannot check. It stays open while those are the fewer.
+	Elusive bool
 	// Event marks something that happened once, rather than a state that lasts.
 	Event bool
 	// AfterConsumers delays the finding until the stream's consumers have been read again.

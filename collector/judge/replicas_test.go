@@ -44,6 +44,16 @@ func TestReplicas(t *testing.T) {
 			state.Last -= uint64(i)
 			state.First, state.Messages = 2, []uint64{100, 100, 60}[i]
 		}), ids("replica_diverged")},
+		{"the same, while the leader now and then calls a follower not current", 3, func(w *world) {
+			w.between = func() {
+				w.copyOn(0).Peers[1].Current, w.copyOn(0).Peers[0].Current = w.now.Second()%7 != 0, w.now.Second()%7 != 3
+			}
+			busy(bucket, func(i int, state *snapshot.State) { state.First, state.Messages = 2, []uint64{100, 100, 60}[i] })(w)
+		}, ids("replica_diverged")},
+		{"a difference that only a few looks can check", 3, func(w *world) {
+			w.between = func() { w.copyOn(0).Peers[1].Current = w.now.Second()%3 == 0 }
+			busy(bucket, func(i int, state *snapshot.State) { state.First, state.Messages = 2, []uint64{100, 100, 101}[i] })(w)
+		}, nil},
 		{"a busy bucket whose replicas are read at different points", 3, busy(bucket, func(i int, state *snapshot.State) {
 			state.Last -= uint64(i)
 			state.First, state.Messages = state.Last/3, state.Last/2

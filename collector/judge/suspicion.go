@@ -93,6 +93,8 @@ func (h *hearing) weigh(check int, part string, result invariant.Result) {
 	i := slices.IndexFunc(*h.open, func(s suspicion) bool { return s.check == check && s.part == part })
 	verdict := result.Verdict
 	switch {
+	case i >= 0 && (*h.open)[i].eludes(result):
+		verdict = h.miss(&(*h.open)[i])
 	case result.Claim != nil:
 		verdict = h.pursue(check, part, i, result.Claim)
 	case i >= 0 && verdict == invariant.Unknown && (*h.open)[i].confirmed && invariant.Catalogue[check].Loss:
@@ -100,6 +102,23 @@ func (h *hearing) weigh(check int, part string, result invariant.Result) {
 		(*h.open)[i].round, verdict = h.judge.number, invariant.Violated
 	}
 	h.tally[check][verdict]++
+}
+
+// eludes reports whether a look says nothing for or against an elusive suspicion, or too little to repeat its blame.
+func (s *suspicion) eludes(look invariant.Result) bool {
+	return s.claim.Elusive && !s.confirmed &&
+		(look.Verdict == invariant.Unknown || look.Claim != nil && look.Claim.Blame == "" && s.claim.Blame != "")
+}
+
+// miss counts a look against a suspicion, which stays open while it has more in its favour.
+func (h *hearing) miss(s *suspicion) invariant.Verdict {
+	if !h.read.Before(s.counted) {
+		s.reads, s.counted = s.reads-1, h.judge.Now
+	}
+	if s.reads > 0 {
+		s.round = h.judge.number
+	}
+	return invariant.Unknown
 }
 
 // pursue follows up a claim. The suspicion of the same kind is at i, or i is negative.
