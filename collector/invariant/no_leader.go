@@ -1,9 +1,11 @@
 package invariant
 
+import "slices"
+
 // NoLeader checks that everything has a leader.
 var NoLeader = Invariant{
 	ID: "no_leader", Alert: "JetStreamNoLeader",
-	Violated: "No server knows a leader for a stream, a consumer, or (with no `stream` label) the meta group.",
+	Violated: "No server knows a leader for a stream, a consumer, or (with no `stream` label) the meta group. A stream's leader that followers name, but that itself knows none, does not count.",
 	Exempt:   "An election. The consumers of a stream that has no leader itself.",
 	Blind:    "An object whose servers are all down: those are reported as down. Through a plain account, streams and consumers while the meta group has no leader.",
 	System: func(s *System) Result {
@@ -33,7 +35,7 @@ var NoLeader = Invariant{
 		}
 		for i := range s.Replicas {
 			// A booting server names itself, with no replica list.
-			if r := &s.Replicas[i]; r.Claims || r.Stream != nil && r.Leader != "" && r.Leader != r.Server {
+			if r := &s.Replicas[i]; r.Claims || r.Stream != nil && r.Leader != "" && r.Leader != r.Server && !s.steppedDown(r.Leader) {
 				return unknown
 			}
 		}
@@ -48,4 +50,9 @@ var NoLeader = Invariant{
 		}
 		return violated(Claim{Patience: HoldConsumers, Evidence: Evidence{Summary: "The consumer has no leader, so it delivers nothing"}})
 	},
+}
+
+// steppedDown reports whether a server that others take for the leader knows of none itself.
+func (s *Stream) steppedDown(server string) bool {
+	return slices.ContainsFunc(s.Replicas, func(r Replica) bool { return r.Server == server && r.Stream != nil && r.Leader == "" })
 }

@@ -93,6 +93,8 @@ func TestReplicas(t *testing.T) {
 			w.watch(pastEveryHold)
 			w.lead(orders, "n3")
 		}, nil},
+		{"followers name a leader that has given up", 3, seen(file, func(w *world) { w.copyOn(0).Leader = "" }), ids("no_leader")},
+		{"followers name a leader that is not read", 3, seen(file, func(w *world) { w.nodes = w.nodes[1:] }), nil},
 		{"two leaders", 3, seen(file, func(w *world) { w.copyOn(2).Leader = "n3" }), ids("leaders_disagree")},
 		{"no leader, and none for its consumer", 3, seen(file, func(w *world) { w.lead(orders, ""); w.consume(at(100), durable) }), ids("no_leader")},
 		{"a server of the meta group is down", 3, func(w *world) { w.poll(); w.nodes[2].down = true }, ids("meta_peers_missing")},
