@@ -60,7 +60,12 @@ func (s *Stream) mayBeRestored() bool {
 	state := s.Leader.State
 	// As when a dead server's stream is placed on another: none of it is from before, and nobody saw it go.
 	startedOver := s.Since.Holders != StayedUp && state.Messages > 0 && s.writtenSinceMark(state.FirstTime)
-	return state.Last > 0 && !startedOver && !s.ConsumerAhead && !s.StoreError && !s.leaderFellAlone()
+	return state.Last > 0 && !startedOver && !s.ConsumerAhead && !s.StoreError && !s.leaderFellAlone() && !s.keptStaleCopy()
+}
+
+// keptStaleCopy reports whether the stream was scaled down to a server that has been away, and the copies that went on were deleted.
+func (s *Stream) keptStaleCopy() bool {
+	return s.Since.Copies > 1 && len(s.Replicas) == 1 && s.Leader.Restarted && s.Leader.Created == s.Mark.Created
 }
 
 // remade reports whether this is a new stream under the old name.

@@ -114,9 +114,10 @@ func (s *Stream) compareMoving(a, b *Replica) Verdict {
 
 func apart(a, b uint64) uint64 { return max(a, b) - min(a, b) }
 
-// follows reports whether a replica was read, and is of the leader's group.
+// follows reports whether a replica was read, and is of the leader's group. One with another time of creation is left
+// over from a deleted stream, unless the leader vouches for it: a restore or a missed delete leaves a member like that.
 func (s *Stream) follows(r *Replica) bool {
-	return s.Leader != nil && r.Stream != nil && r.Follows && r.Created == s.Leader.Created
+	return s.Leader != nil && r.Stream != nil && r.Follows && (r.Created == s.Leader.Created || s.current(r))
 }
 
 // current reports whether a replica has been sent all that its leader has.

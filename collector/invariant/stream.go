@@ -77,7 +77,9 @@ const (
 
 // Since is what happened to servers after a mark was taken.
 type Since struct {
+	// Holders is about the servers that had a copy, and Copies is their number.
 	Holders Continuity
+	Copies  int
 	// AnyRestart is set when at least one holder restarted.
 	AnyRestart bool
 	// Meta is about all servers of the system: while one stays up, the list of streams and consumers is not lost.

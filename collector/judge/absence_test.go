@@ -12,15 +12,12 @@ func TestWhenAStreamGoes(t *testing.T) {
 	file := streamConfig{}
 	restoredOn := func(version string, lasts time.Duration) func(*world) {
 		return func(w *world) {
+			w.watch(time.Minute)
 			for _, n := range w.nodes {
-				if n.version = version; n != w.nodes[0] && n.streams[orders] != nil {
+				// Of several, the server that takes the backup keeps its time of creation.
+				if n.version = version; n.streams[orders] != nil && (n != w.nodes[0] || len(n.streams[orders].Peers) == 0) {
 					n.streams[orders].Created = w.time()
 				}
-			}
-			if backup := w.nodes[0].streams[orders]; len(backup.Peers) == 0 {
-				w.remove()
-				w.poll()
-				w.nodes[0].streams[orders] = backup
 			}
 			w.watch(lasts)
 			w.remove()
@@ -44,9 +41,20 @@ func TestWhenAStreamGoes(t *testing.T) {
 			w.remove()
 			w.poll()
 			w.remake(5)
+			w.copyOn(1).Created = w.time().Add(time.Second)
 			w.watch(2 * time.Second)
 			w.remove()
 		}), nil},
+		{"deleted as an orphan once its standalone server had joined a cluster", 1, seen(file, func(w *world) {
+			w.add("n2")
+			w.add("n3")
+			for _, n := range w.nodes {
+				n.cluster, w.metaLeader, w.metaSize = "east", "n2", 3
+			}
+			w.restart()
+			w.watch(30 * time.Second)
+			w.remove()
+		}), ids("stream_rewound")},
 		{"deleted while one replica restarted", 3, seen(file, func(w *world) { w.restart(w.nodes[0]); w.remove() }), nil},
 		{"gone after a quorum restarted, while one stayed up", 3, seen(file, func(w *world) {
 			w.restart(w.nodes[0], w.nodes[1])

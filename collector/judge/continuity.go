@@ -36,7 +36,7 @@ func (sys *system) since(holders []string, epoch uint64) (since invariant.Since)
 		}
 	}
 	since.AnyRestart = since.AnyRestart || restarted > 0
-	since.Holders = continuity(stayed, restarted, len(holders))
+	since.Holders, since.Copies = continuity(stayed, restarted, len(holders)), len(holders)
 	since.Meta = since.Holders
 	if since.Holders == invariant.StayedUp || sys.size == 0 {
 		return since

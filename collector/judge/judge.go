@@ -107,7 +107,7 @@ func New(l *ledger.Ledger) *Judge {
 		j.servers = append(j.servers, &server{Server: known})
 	}
 	for key, remembered := range l.Streams {
-		j.streams[key] = &stream{key: key, memory: remembered, holders: remembered.Holders, holdersEpoch: remembered.Epoch, agreedEpoch: remembered.Epoch}
+		j.streams[key] = recall(key, remembered)
 	}
 	return j
 }

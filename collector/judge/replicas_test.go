@@ -95,6 +95,16 @@ func TestReplicas(t *testing.T) {
 		}, nil},
 		{"followers name a leader that has given up", 3, seen(file, func(w *world) { w.copyOn(0).Leader = "" }), ids("no_leader")},
 		{"followers name a leader that is not read", 3, seen(file, func(w *world) { w.nodes = w.nodes[1:] }), nil},
+		{"a follower that missed a delete, and is called current", 3, seen(file, func(w *world) {
+			old := *w.copyOn(2)
+			w.remake(10)
+			w.copyOn(2).Created, w.copyOn(2).State = old.Created, old.State
+		}), ids("replica_diverged")},
+		{"a copy that is left over from a delete, on a server that is cut off", 3, seen(file, func(w *world) {
+			old := *w.copyOn(2)
+			w.remake(10)
+			w.copyOn(2).Created, w.copyOn(2).State, w.copyOn(0).Peers[1].Current = old.Created, old.State, false
+		}), nil},
 		{"two leaders", 3, seen(file, func(w *world) { w.copyOn(2).Leader = "n3" }), ids("leaders_disagree")},
 		{"no leader, and none for its consumer", 3, seen(file, func(w *world) { w.lead(orders, ""); w.consume(at(100), durable) }), ids("no_leader")},
 		{"a server of the meta group is down", 3, func(w *world) { w.poll(); w.nodes[2].down = true }, ids("meta_peers_missing")},

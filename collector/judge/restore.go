@@ -11,18 +11,12 @@ import (
 // It then removes the stream of that name if it is younger than this, even one that a second restore completed.
 const restoreStalls = 5 * time.Second
 
-// watchForRestore notes when the leader's stream shows itself to come from a backup.
+// watchForRestore notes when a copy was just made, yet holds old messages that no origin gave it.
 func (j *Judge) watchForRestore(s *stream) {
-	leader := s.leader
-	if leader == nil {
-		return
+	fromBackup := func(r replica) bool {
+		return r.server.latest().Server.Now.Sub(r.Created) < restoreStalls && r.State.Messages > 0 && r.Created.Sub(r.State.FirstTime) > restoreStalls
 	}
-	// The server that takes a backup gives it its old time of creation, and its followers the present.
-	madeLater := func(r replica) bool {
-		return r.Leader == leader.Leader && r.Created > leader.Created && r.server.latest().Server.Now.Sub(r.Created) < restoreStalls
-	}
-	backAsItWas := s.buried && s.memory.Mark.Created == leader.Created
-	if s.buried = false; backAsItWas || slices.ContainsFunc(s.copies, madeLater) {
+	if slices.ContainsFunc(s.copies, fromBackup) && s.config != nil && len(s.config.Origins) == 0 {
 		s.restored = j.Now
 	}
 }

@@ -126,6 +126,16 @@ func TestWhenTheLastSequenceFalls(t *testing.T) {
 			w.watch(5 * time.Second)
 			w.restart(dead)
 		}), ids("stream_reset")},
+		{"scaled down onto a follower that was away", 3, seen(file, func(w *world) {
+			w.nodes[2].down = true
+			w.copyOn(0).State, w.copyOn(1).State = w.holding(1, 120), w.holding(1, 120)
+			w.watch(3 * time.Second)
+			w.restart(w.nodes[2])
+			clear(w.nodes[0].streams)
+			clear(w.nodes[1].streams)
+			w.copyOn(2).Config = &streamConfig{Retention: snapshot.Limits, Replicas: 1}
+			w.lead(orders, "n3")
+		}), ids("stream_reset")},
 		{"started over after a quorum restarted, while one stayed up", 3, seen(file, func(w *world) {
 			w.restart(w.nodes[0], w.nodes[1])
 			w.set(orders, w.holding(1, 5))

@@ -57,6 +57,11 @@ type stream struct {
 	consumers   consumers
 }
 
+// recall makes a stream of what the ledger holds.
+func recall(key ledger.StreamKey, memory *ledger.Stream) *stream {
+	return &stream{key: key, memory: memory, holders: memory.Holders, holdersEpoch: memory.Epoch, agreedEpoch: memory.Epoch}
+}
+
 // readTimes is what identifies a read, without keeping the snapshot alive.
 type readTimes struct{ began, ended time.Time }
 
@@ -170,7 +175,7 @@ func (j *Judge) lineUp(s *stream) {
 		s.copies, s.silent = slices.DeleteFunc(s.copies, func(r replica) bool { return r.server.AccountView }), false
 	}
 	s.leader = s.chooseLeader()
-	j.watchForRestore(s)
+	s.buried = s.buried && s.leader == nil
 	s.watchForSetAside()
 
 	teller := s.leader
@@ -187,6 +192,7 @@ func (j *Judge) lineUp(s *stream) {
 		}
 		s.config, s.configCreated, s.assumed = teller.Config, teller.Created, false
 	}
+	j.watchForRestore(s)
 	if s.treatedUnder != j.Config {
 		s.treatment, s.treatedUnder = j.Config.Objects.Treat(s.object()), j.Config
 		s.consumers.retreat = true

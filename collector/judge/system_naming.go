@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/jetstream-exporter/jetstream-exporter/collector/ledger"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 )
 
@@ -27,12 +28,27 @@ func (j *Judge) placeInSystem(s *server) {
 	case settled && clustered == s.Clustered:
 	case clustered || !s.serving() && snap.Server.Cluster != "":
 		name, settled = j.metaGroupOf(s), js.Meta.Leader != ""
+		if s.Settled && !s.Clustered {
+			j.carryStreams(s.System, name)
+		}
 	default:
 		name, settled = s.Name, s.serving()
 	}
 	if name != s.System || settled != s.Settled || clustered != s.Clustered || domain != s.Domain {
 		s.System, s.Settled, s.Clustered, s.Domain = name, settled, clustered, domain
 		j.saveServers()
+	}
+}
+
+// carryStreams takes a standalone server's history along when it joins a cluster, which deletes the streams that it does not know.
+func (j *Judge) carryStreams(from, to string) {
+	for _, s := range j.sortedStreams() {
+		key := ledger.StreamKey{System: to, Account: s.key.Account, Name: s.key.Name}
+		if s.key.System == from && j.ledger.Streams[s.key] != nil && j.streams[key] == nil {
+			j.forget(s)
+			j.streams[key], j.ledger.Streams[key] = recall(key, s.memory), s.memory
+			j.ledger.StreamChanged(key)
+		}
 	}
 }
 
