@@ -143,8 +143,10 @@ func (s *Server) Restart() error {
 
 // Freeze suspends the process. Its ports still accept connections, and never answer.
 func (s *Server) Freeze() error {
-	s.frozen.Store(true)
-	return s.process.Load().Signal(syscall.SIGSTOP)
+	if s.frozen.Swap(true) {
+		return nil
+	}
+	return s.process.Load().Suspend()
 }
 
 // Thaw undoes Freeze.

@@ -75,6 +75,15 @@ func (p *Process) Signal(sig syscall.Signal) error {
 	return p.cmd.Process.Signal(sig)
 }
 
+// Suspend stops a process that runs, and waits until all its threads have stopped. On a busy machine they go on for a while after the signal.
+func (p *Process) Suspend() error {
+	if err := p.Signal(syscall.SIGSTOP); err != nil {
+		return err
+	}
+	_, err := syscall.Wait4(p.PID(), nil, syscall.WUNTRACED, nil)
+	return err
+}
+
 // Wait blocks until the process ends. An *exec.ExitError says it did not exit 0.
 func (p *Process) Wait() error {
 	<-p.done
