@@ -187,7 +187,7 @@ func rankOf(read consumerRead, c *snapshot.Consumer) rank {
 
 // unassigned reports whether the best copy belongs to no Raft group, though its stream does.
 func (c *consumer) unassigned(read consumerRead) bool {
-	return c.best.Leader == "" && c.best.Peers == 0 && read.stream.Assigned && read.snapshot.JetStream.Meta.Leader != ""
+	return c.best.Leader == "" && c.best.Peers == 0 && read.stream.Assigned
 }
 
 // led reports whether the best copy is a leader's.

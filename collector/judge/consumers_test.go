@@ -84,6 +84,14 @@ func TestConsumers(t *testing.T) {
 			w.watch(30 * time.Second)
 			gone(w)
 		}), ids("consumer_vanished")},
+		{"forgotten at a restart, and deleted once there is a meta leader", 3, with(at(100), durable, func(w *world) {
+			w.restart()
+			w.metaLeader = ""
+			w.each(orders, func(s *snapshot.Stream) { s.Consumers[0].Leader, s.Consumers[0].Peers = "", 0 })
+			w.watch(3 * time.Second)
+			w.metaLeader = "n1"
+			gone(w)
+		}), ids("consumer_vanished")},
 		{"deleted after a restart, while it had no leader", 3, with(at(100), durable, func(w *world) {
 			w.restart()
 			w.each(orders, func(s *snapshot.Stream) { s.Consumers[0].Leader = "" })

@@ -94,6 +94,15 @@ var cases = []faultCase{
 	{name: "purge-undone", fault: fault.PurgeUndone, want: []finding{replicaDiverged.taking(afterGrace)}},
 	{name: "acks-missed", fault: fault.AcksMissed, want: []finding{replicaDiverged.taking(afterGraceAndHold)}},
 	{name: "acks-undone", fault: fault.AcksUndone, want: []finding{ackedRetained}},
+	{name: "restore-dropped", fault: fault.RestoreDropped, want: []finding{streamRewound}},
+	{name: "lone-restore-dropped", fault: fault.LoneRestoreDropped, want: []finding{streamRewound}},
+	{name: "scaled-onto-stale", fault: fault.ScaledOntoStale, want: []finding{streamReset.inCluster()}},
+	{name: "delete-missed", fault: fault.DeleteMissed, want: []finding{replicaDiverged, consumerAhead.since("2.10")}},
+	{name: "consumer-forgotten", fault: fault.ConsumerForgotten, want: []finding{consumerVanished.hiddenFrom(plain)}},
+	// 2.9 counts no redelivery, so the message looks like one that is being worked on.
+	{name: "pending-purged", fault: fault.PendingPurged, want: []finding{ackFloorStuck.since("2.10")}},
+	{name: "evicted-counted", fault: fault.EvictedCounted, want: []finding{pendingMiscounted}},
+	{name: "skipped-counted", fault: fault.SkippedCounted, want: []finding{violation("state_impossible", fault.Stream, "", streamLevel)}},
 
 	{name: "mirror-origin-recreated", fault: fault.MirrorOriginRecreated, core: true, want: []finding{originReset}},
 	{name: "source-origin-recreated", fault: fault.SourceOriginRecreated, want: []finding{originReset}},

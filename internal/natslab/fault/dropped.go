@@ -35,9 +35,6 @@ func restoreDropped(stream Step, fixed string) Fault {
 // leader removes a stream that fails only if it is younger than that.
 const restoreTimeout = 5 * time.Second
 
-// overOnePoll lets an observer that looks every two seconds see a state.
-const overOnePoll = 2500 * time.Millisecond
-
 // restoreAtSecondAttempt returns when the first attempt times out.
 func restoreAtSecondAttempt(s *Scene) error {
 	var backup *natslab.Backup
@@ -56,7 +53,8 @@ func restoreAtSecondAttempt(s *Scene) error {
 		_, err := natslab.Request(ctx, s.JS.Conn(), "$JS.API.STREAM.RESTORE."+Stream, string(request))
 		return err
 	})
-	if err := steps(deleteStream(Stream), pause(overOnePoll), abandon)(s); err != nil {
+	// The pause gives the backup an age, as a real one has.
+	if err := steps(deleteStream(Stream), pause(restoreTimeout), abandon)(s); err != nil {
 		return err
 	}
 	timesOut := time.Now().Add(restoreTimeout)
