@@ -69,3 +69,9 @@ func (c *Consumer) against(stream snapshot.State, summary string, size uint64) E
 		figure("awaiting ack", uint64(c.AckPending)),
 	}, stateFigures("stream's ", stream)...)}
 }
+
+// minus is a - b, or 0.
+func minus(a, b uint64) uint64 { return a - min(a, b) }
+
+// apart is the distance between a and b.
+func apart(a, b uint64) uint64 { return max(a, b) - min(a, b) }

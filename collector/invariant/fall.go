@@ -93,7 +93,7 @@ func (s *Stream) predated() bool {
 	if state.Messages == 0 {
 		oldest = state.LastTime
 	}
-	return oldest != 0 && oldest < s.Leader.Created && !s.copying()
+	return oldest != 0 && oldest < s.Leader.Created && !s.Config.Mirrors()
 }
 
 // remaking tells a delete and recreate from an application that made a lost stream again.
@@ -148,7 +148,7 @@ func (s *Stream) renumbered() bool {
 // One from the future was given by a leader whose clock is fast, and shows nothing.
 func (s *Stream) writtenSinceMark(stamp snapshot.Time) bool {
 	mark := s.Mark
-	return !s.copying() && stamp > max(mark.Seen, mark.State.FirstTime, mark.State.LastTime) && stamp.Sub(s.Leader.Now) < lastWords
+	return !s.Config.Mirrors() && stamp > max(mark.Seen, mark.State.FirstTime, mark.State.LastTime) && stamp.Sub(s.Leader.Now) < lastWords
 }
 
 // leaderFellAlone reports whether a follower still has what the leader lost. A restore resets them all.
@@ -161,13 +161,10 @@ func (s *Stream) leaderFellAlone() bool {
 	return false
 }
 
-// copying reports whether the stream is a mirror, whose sequences and timestamps are its origin's.
-func (s *Stream) copying() bool { return len(s.Config.Origins) > 0 && s.Config.Origins[0].Mirror }
-
 // unstarted reports whether the state is that of an empty mirror, whose sequence means nothing until a message comes.
 // Only its leader moves up to its start sequence, or past what its origin no longer has, and the next one does so anew.
 func (s *Stream) unstarted(state snapshot.State) bool {
-	return s.copying() && state.Messages == 0 && (s.Replicated() || state.Last < s.Config.Origins[0].StartSeq)
+	return s.Config.Mirrors() && state.Messages == 0 && (s.Replicated() || state.Last < s.Config.Origins[0].StartSeq)
 }
 
 // Continues reports whether the leader's stream is the one that Mark was taken of, and has not fallen back.

@@ -68,8 +68,8 @@ func (s *Stream) newHoles() *setback {
 	before, now := s.Mark.State, s.Leader.State
 
 	// After kill -9 a server may bring purged messages back, with the holes that were among them.
-	explained := before.Holes() + before.Removed() - min(before.Removed(), now.Removed())
-	if rules.MaxPerSubject > 0 || s.copying() {
+	explained := before.Holes() + minus(before.Removed(), now.Removed())
+	if rules.MaxPerSubject > 0 || s.Config.Mirrors() {
 		explained += now.Last - before.Last // each may have replaced a message, or be a sequence that a mirror skipped
 	}
 	missing := now.Holes()
@@ -127,7 +127,7 @@ func (s *Stream) unseenChange() string {
 
 // trimmed is how many sequences have left the front since the Mark.
 func (s *Stream) trimmed() uint64 {
-	return less(s.Leader.State.Removed(), s.Mark.State.Removed())
+	return minus(s.Leader.State.Removed(), s.Mark.State.Removed())
 }
 
 // largeMessage is the max_payload above which the server warns. Dropping one leaves a stream that far under max_bytes.

@@ -112,8 +112,6 @@ func (s *Stream) compareMoving(a, b *Replica) Verdict {
 	return Holds
 }
 
-func apart(a, b uint64) uint64 { return max(a, b) - min(a, b) }
-
 // follows reports whether a replica was read, and is of the leader's group. One with another time of creation is left
 // over from a deleted stream, unless the leader vouches for it: a restore or a missed delete leaves a member like that.
 func (s *Stream) follows(r *Replica) bool {
@@ -130,7 +128,7 @@ func (s *Stream) removesInOrder() bool {
 
 // keepsAll reports whether holes come only from purges and deletes.
 func (s *Stream) keepsAll() bool {
-	return s.removesInOrder() && s.Config.MaxPerSubject == 0 && !s.Config.AllowRollup && !s.copying()
+	return s.removesInOrder() && s.Config.MaxPerSubject == 0 && !s.Config.AllowRollup && !s.Config.Mirrors()
 }
 
 // passed reports whether a has come beyond where b was at the read before.

@@ -37,8 +37,8 @@ type Stream struct {
 	StoreError bool
 	// ConsumerAhead is set while a consumer is confirmed to be ahead.
 	ConsumerAhead bool
-	// Holes is about the time since the stream's consumers were last checked.
-	Holes Holes
+	// Removals are those since the stream's consumers were last checked.
+	Removals Removals
 }
 
 // Replica is one server's copy of a stream.

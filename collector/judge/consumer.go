@@ -25,7 +25,7 @@ type consumers struct {
 	byName map[string]*consumer
 	sorted []*consumer // nil when consumers came or went
 
-	holes invariant.Holes
+	removals invariant.Removals
 	// deleted is set when a running server counted one consumer fewer since they were judged.
 	deleted bool
 	// retreat is set when the treatment of each must be worked out again.
@@ -212,7 +212,7 @@ func (j *Judge) restartConsumers(s *stream) {
 	for _, c := range s.consumers.byName {
 		c.mark = nil
 	}
-	s.consumers.holes = invariant.Holes{}
+	s.consumers.removals = invariant.Removals{}
 	if s.memory != nil && len(s.memory.Consumers.Marks) > 0 {
 		s.memory.Consumers.Marks = nil
 		j.ledger.ConsumersChanged(s.key)

@@ -216,7 +216,7 @@ func (l *consumerLook) finish() {
 	if !l.steady {
 		return
 	}
-	all.holes = invariant.Holes{Any: l.facts.Leader.State.Holes() > 0}
+	all.removals = invariant.Removals{Holes: l.facts.Leader.State.Holes() > 0}
 	all.judgedClock = all.clock
 	if remembered := &s.memory.Consumers; l.asked && !l.held {
 		l.changed = l.changed || remembered.Epoch != j.ledger.Epoch && len(remembered.Marks) > 0

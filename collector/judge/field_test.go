@@ -159,6 +159,19 @@ func TestFieldReports(t *testing.T) {
 	})
 }
 
+// A 2.15.3 cluster showed these figures once, after a delete and a restore. No recipe brings them back.
+func TestTwoReplicasKeepTheOldConsumerOfARestoredStream(t *testing.T) {
+	w := newWorld(3)
+	w.place(orders, streamConfig{Replicas: 3}, w.holding(1, 11))
+	w.consume(at(15), durable)
+	w.lead(orders, "n3")
+	restored := w.copyOn(2)
+	restored.Created = restored.Created.Add(539 * time.Millisecond)
+	restored.Consumers[0].Delivered, restored.Consumers[0].AckFloor = at(10).Delivered, at(10).AckFloor
+	w.watch(20 * time.Second)
+	w.expect(t, "consumer_ahead")
+}
+
 // copy makes a mirror or source on the first server.
 func (w *world) copy(key string, link snapshot.Link, state snapshot.State) *snapshot.Stream {
 	w.place(key, streamConfig{Origins: []snapshot.Origin{{Name: link.Name, API: link.API, Mirror: link.Mirror, Filtered: link.Filter != ""}}}, state)

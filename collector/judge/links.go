@@ -75,8 +75,7 @@ func (s *stream) tellsItsEnd() bool {
 	if s.leader == nil || s.setAside {
 		return false
 	}
-	mirrors := s.config != nil && len(s.config.Origins) > 0 && s.config.Origins[0].Mirror
-	return !mirrors || s.leader.State.Messages > 0 || len(s.leader.Peers) == 0
+	return s.config == nil || !s.config.Mirrors() || s.leader.State.Messages > 0 || len(s.leader.Peers) == 0
 }
 
 // originConfig finds a link's configuration. Several sources can share one origin; each then has a filter.

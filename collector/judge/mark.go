@@ -23,8 +23,8 @@ func (j *Judge) moveMark(s *stream, subject *invariant.Stream) {
 			j.want(s.copies[i].server, Want{Consumers: true})
 		}
 	}
-	s.consumers.holes = s.consumers.holes.Observe(subject)
-	subject.Holes = s.consumers.holes
+	s.consumers.removals = s.consumers.removals.Observe(subject)
+	subject.Removals = s.consumers.removals
 
 	memory, mark := s.memory, subject.NewMark()
 	holders := holdersOf(s, memory.Holders)

@@ -10,7 +10,7 @@ import (
 // describe puts what is known of the stream in the form that the checks take.
 func (j *Judge) describe(s *stream, sys *system) *invariant.Stream {
 	out := &j.subject
-	*out = invariant.Stream{Config: s.config, Replicas: out.Replicas[:0], Silent: s.silent, Holes: s.consumers.holes}
+	*out = invariant.Stream{Config: s.config, Replicas: out.Replicas[:0], Silent: s.silent, Removals: s.consumers.removals}
 	leaderAt := -1
 	for i := range s.copies {
 		r := &s.copies[i]

@@ -79,6 +79,9 @@ type StreamConfig struct {
 	Metadata map[string]string
 }
 
+// Mirrors reports whether the stream is a mirror, whose sequences and timestamps are its origin's.
+func (c *StreamConfig) Mirrors() bool { return len(c.Origins) > 0 && c.Origins[0].Mirror }
+
 // Origin is a stream that another one copies from.
 type Origin struct {
 	Name     string

@@ -39,8 +39,8 @@ func (r *run) weighSilence(s *stream) {
 
 func (r *run) absenceReported(w *rig.Watcher, s *stream, name string) error {
 	err := rig.Ask(func(ctx context.Context) error { _, err := r.client.Info(ctx, name); return err })
-	// Only a restart of its servers tells a loss from a delete. A plain account cannot see that. With
-	// its servers up, a cluster can drop a stream that was restored, and before 2.11 its newest one.
+	// Only a restart of its servers tells a loss from a delete. A plain account cannot see that. With its servers
+	// up, a cluster can drop its newest stream before 2.11, and one restored from a backup too young to be told from new messages.
 	blind := w.Source == blackbox.PlainAccount || len(r.lab.Servers) > 1 && (s.restored || !natslab.AtLeast(r.lab.Servers[0].Version, "2.11"))
 	if errors.Is(err, jetstream.ErrStreamNotFound) && !blind && len(warnings(w, name)) == 0 {
 		return fmt.Errorf("%s is gone, with no finding", name)
