@@ -37,11 +37,7 @@ const restoreTimeout = 5 * time.Second
 
 // restoreAtSecondAttempt returns when the first attempt times out.
 func restoreAtSecondAttempt(s *Scene) error {
-	var backup *natslab.Backup
-	err := s.eventually(func(ctx context.Context) (err error) {
-		backup, err = natslab.BackUp(ctx, s.JS.Conn(), Stream)
-		return err
-	})
+	backup, err := s.backUp()
 	if err != nil {
 		return err
 	}

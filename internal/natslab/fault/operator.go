@@ -24,13 +24,17 @@ func purgeKeeping(count uint64) Step {
 	}
 }
 
-// restoreFromBackup backs Stream up, deletes it and restores it.
-func restoreFromBackup(s *Scene) error {
-	var backup *natslab.Backup
-	err := s.eventually(func(ctx context.Context) (err error) {
+func (s *Scene) backUp() (backup *natslab.Backup, err error) {
+	err = s.eventually(func(ctx context.Context) (err error) {
 		backup, err = natslab.BackUp(ctx, s.JS.Conn(), Stream)
 		return err
 	})
+	return backup, err
+}
+
+// restoreFromBackup backs Stream up, deletes it and restores it.
+func restoreFromBackup(s *Scene) error {
+	backup, err := s.backUp()
 	if err != nil {
 		return err
 	}
