@@ -55,6 +55,7 @@ func TestWhenAStreamGoes(t *testing.T) {
 			w.watch(30 * time.Second)
 			w.remove()
 		}), ids("stream_rewound")},
+		{"deleted while the exporter was down", 3, seen(file, func(w *world) { w.remove(); w.restartExporter() }), nil},
 		{"deleted while one replica restarted", 3, seen(file, func(w *world) { w.restart(w.nodes[0]); w.remove() }), nil},
 		{"gone after a quorum restarted, while one stayed up", 3, seen(file, func(w *world) {
 			w.restart(w.nodes[0], w.nodes[1])
