@@ -216,7 +216,7 @@ var streamScenarios = []scenario{
 		},
 	},
 	{
-		// At a change of leader a cluster can begin the restore again, and drops the stream when no upload comes.
+		// A cluster drops a restore that follows a failed attempt, and can keep the old consumer on some replicas.
 		name: "RESTORED", soundSince: noVersionYet,
 		setup: func(s *scene) {
 			s.create(streamConfig{})
