@@ -9,7 +9,8 @@ var UnreadEvicted = Invariant{
 	Exempt:   "Purges, deletes, rollups and per-subject limits. Messages that the consumer's filter does not match.",
 	Blind: "The count is exact for an unfiltered consumer without redeliveries, on a stream with limits retention, no holes, no purges " +
 		"and no message above a twentieth of `max_bytes`. Otherwise it is a lower bound: a filtered consumer is judged by what becomes " +
-		"of its pending messages, which misses those that come and go between two reads.",
+		"of its pending messages, which misses those that come and go between two reads. A purge that leaves a stream within a twentieth " +
+		"of a limit, or that publishers refill between two reads, can be counted too.",
 	Consumer: func(s *Stream, c *Consumer) Result {
 		evicted, exact := Evicted(s, c)
 		switch {
@@ -43,6 +44,10 @@ func Evicted(s *Stream, c *Consumer) (n uint64, exact bool) {
 		mark = *c.Mark
 	}
 	from, to := max(mark.Reached, s.Mark.PurgedTo), min(c.reached(), s.Leader.State.Removed())
+	if config.Retention != snapshot.Limits && config.MaxBytes == 0 && config.MaxAge == 0 {
+		// Such a stream counts as full a little under max_msgs, which only takes a message that has that many after it.
+		to = min(to, minus(s.Leader.State.Last, config.MaxMessages))
+	}
 	// Acknowledgements or a purge may have moved the front since the limits last did.
 	run := s.Removals.Evicting
 	earlier := minus(min(to, run.To), max(mark.Reached, run.From))

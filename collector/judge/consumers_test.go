@@ -207,6 +207,19 @@ func TestEvictedCountOfAWorkQueue(t *testing.T) {
 	}
 }
 
+func TestAPurgeOfAFewFromANearlyFullWorkQueueEvictsNothing(t *testing.T) {
+	for _, filters := range [][]string{nil, {"orders.eu"}} {
+		w, worker := newWorld(1), snapshot.ConsumerConfig{Durable: true, Filters: filters}
+		w.place(orders, streamConfig{Retention: snapshot.WorkQueue, MaxMessages: 1000}, w.holding(5001, 5990))
+		w.consume(behind(5000, 990), worker)
+		w.watch(3 * time.Second)
+		w.trim(30)
+		w.consume(behind(5000, 960), worker)
+		w.watch(3 * time.Second)
+		w.expect(t)
+	}
+}
+
 // pulled is a consumer that got to a sequence with fewer deliveries than that.
 func pulled(seq, deliveries uint64) snapshot.Consumer {
 	c := at(seq)
