@@ -25,7 +25,7 @@ var MessagesVanished = Invariant{
 	Replica: func(s *Stream, r *Replica) Result {
 		found, verdict := s.contentOf(r)
 		if verdict != Violated {
-			return Result{Verdict: verdict}
+			return Result{Verdict: verdict, Rough: verdict == Holds && s.agreesRoughly(r)}
 		}
 		if !r.Restarted || !found.outvoted || s.Config.Memory || r.State.Last != found.other.State.Last || r.State.Messages >= found.other.State.Messages {
 			return unknown

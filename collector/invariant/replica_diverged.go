@@ -21,7 +21,7 @@ var ReplicaDiverged = Invariant{
 		}
 		found, verdict := s.contentOf(r)
 		if verdict != Violated {
-			return Result{Verdict: verdict}
+			return Result{Verdict: verdict, Rough: verdict == Holds && s.agreesRoughly(r)}
 		}
 		return violated(s.divergence(r, found))
 	},
@@ -68,6 +68,20 @@ func (s *Stream) sidesOf(r *Replica) (allies int, other *Replica) {
 		}
 	}
 	return allies, other
+}
+
+// agreesRoughly reports whether r is of the majority only if the writes between two reads explain its count.
+func (s *Stream) agreesRoughly(r *Replica) bool {
+	if s.keepsAll() {
+		return false // its holes were compared
+	}
+	var alike int
+	for i := range s.Replicas {
+		if other := &s.Replicas[i]; s.follows(other) && other.State.Messages == r.State.Messages {
+			alike++
+		}
+	}
+	return alike < s.quorum()
 }
 
 // compare says whether two replicas hold the same.

@@ -17,6 +17,8 @@ func (v Verdict) String() string { return [...]string{"holds", "violated", "unkn
 type Result struct {
 	Verdict Verdict
 	Claim   *Claim
+	// Rough marks a Holds that is too coarse to show that a confirmed loss is over.
+	Rough bool
 }
 
 var (

@@ -138,6 +138,31 @@ func TestBlameNeedsAMajorityOfAllMembers(t *testing.T) {
 	}
 }
 
+func TestADivergenceStandsWhileWritesCouldHideIt(t *testing.T) {
+	w := newWorld(3)
+	w.config.KeepLosses = time.Minute
+	seen(bucket, func(w *world) { w.restart(w.nodes[2]); w.copyOn(2).State.Messages = 97 })(w)
+	w.watch(time.Minute)
+	w.expect(t, "messages_vanished", "replica_diverged")
+
+	last := uint64(100)
+	write := func() {
+		last += 100
+		for i := range w.nodes {
+			w.copyOn(i).State.Last = last - uint64(5*i)
+		}
+	}
+	w.watch(2*time.Minute, write)
+	if len(w.report.Findings) != 2 {
+		t.Fatalf("with three keys still missing: %+v", w.report.Findings)
+	}
+	w.copyOn(2).State.Messages = 100
+	w.watch(2*time.Minute, write)
+	if len(w.report.Findings) != 0 {
+		t.Errorf("after the repair: %+v", w.report.Findings)
+	}
+}
+
 func TestAnEmptyMirrorWhoseLeaderSkipsAheadAlone(t *testing.T) {
 	w := newWorld(3)
 	w.place(orders, streamConfig{Replicas: 3, Origins: []snapshot.Origin{{Name: "PURGED", Mirror: true}}}, snapshot.State{})

@@ -97,7 +97,7 @@ func (h *hearing) weigh(check int, part string, result invariant.Result) {
 		verdict = h.miss(&(*h.open)[i])
 	case result.Claim != nil:
 		verdict = h.pursue(check, part, i, result.Claim)
-	case i >= 0 && verdict == invariant.Unknown && (*h.open)[i].confirmed && invariant.Catalogue[check].Loss:
+	case i >= 0 && (verdict == invariant.Unknown || result.Rough) && (*h.open)[i].confirmed && invariant.Catalogue[check].Loss:
 		// A loss stands until it is seen to be over.
 		(*h.open)[i].round, verdict = h.judge.number, invariant.Violated
 	}
