@@ -199,6 +199,7 @@ func TestWhenAServerIsDowngraded(t *testing.T) {
 			w.watch(time.Minute)
 			w.restart()
 		}), ids("stream_rewound")},
+		{"listed with no figures to an exporter that restarted too", 1, to("2.11.17", func(w *world) { blank(w); w.restartExporter() }), ids("stream_reset")},
 		{"left out by a cluster", 3, to("2.11.17", (*world).remove), ids("stream_rewound")},
 		{"gone from a standalone server", 1, to("2.11.17", (*world).remove), ids("stream_vanished")},
 		{"its tail lost", 1, to("2.11.17", func(w *world) { w.cutTo(50) }), ids("stream_reset")},
