@@ -37,6 +37,8 @@ type Claim struct {
 	Patience Patience
 	// Steady must not change while it does. A figure that moves is a server still at work.
 	Steady uint64
+	// Outlasts marks a claim that counts in the end even if Steady never rests.
+	Outlasts bool
 	// Elusive marks a claim that some looks cannot check. It stays open while those are the fewer.
 	Elusive bool
 	// Event marks something that happened once, rather than a state that lasts.

@@ -5,8 +5,9 @@ var StateImpossible = Invariant{
 	ID: "state_impossible", Alert: "JetStreamStateImpossible", Loss: true,
 	Violated: "A leader's settled figures cannot all be true: a stream has more messages than sequences or a first sequence " +
 		"beyond its end, or a consumer has acknowledged further than it delivered.",
-	Exempt: "A drained stream, whose first sequence is its last plus one. An ack floor that a purge, a limit or a filter moved up.",
-	Blind:  "Figures that are wrong but agree.",
+	Exempt: "A drained stream, whose first sequence is its last plus one. An ack floor that a purge, a limit or a filter moved up. " +
+		"A busy stream's miscount that the server puts right within 20 s.",
+	Blind: "Figures that are wrong but agree.",
 	Stream: func(s *Stream) Result {
 		if s.Leader == nil {
 			return unknown
@@ -23,7 +24,7 @@ var StateImpossible = Invariant{
 		}
 		return violated(Claim{
 			Evidence: Evidence{Summary: summary, Server: s.Leader.Server, Figures: stateFigures("", state)},
-			Patience: Reread, SelfEvident: true,
+			Patience: Reread, Steady: steady(state.First, state.Last, state.Messages), Outlasts: true, SelfEvident: true,
 		})
 	},
 	Consumer: func(s *Stream, c *Consumer) Result {

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jetstream-exporter/jetstream-exporter/collector/invariant"
 	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 )
 
@@ -178,4 +179,18 @@ func (w *world) copy(key string, link snapshot.Link, state snapshot.State) *snap
 	copied := w.nodes[0].streams[key]
 	copied.Links = []snapshot.Link{link}
 	return copied
+}
+
+// A 2.10.22 interest stream counted two messages too many for seven seconds under traffic, and lost none.
+func TestABusyStreamsMiscountPagesOnlyIfItLasts(t *testing.T) {
+	for lasts, want := range map[time.Duration][]invariant.ID{7 * time.Second: nil, 25 * time.Second: ids("state_impossible")} {
+		w := newWorld(1)
+		state := w.holding(1463, 1467)
+		state.Messages += 2
+		w.place(orders, streamConfig{Retention: snapshot.Interest}, state)
+		w.watch(lasts, func() { state.Last++; state.Messages++; w.set(orders, state) })
+		w.set(orders, w.holding(state.Last+1, state.Last))
+		w.watch(time.Minute)
+		w.expect(t, want...)
+	}
 }

@@ -13,6 +13,7 @@ import (
 const (
 	rereadFor    = 1500 * time.Millisecond
 	settleFor    = 8 * time.Second
+	outlastFor   = 20 * time.Second
 	holdPolls    = 16
 	holdAckWaits = 8
 )
@@ -31,7 +32,8 @@ type suspicion struct {
 	// subject is that of its finding.
 	subject report.Subject
 
-	since, due time.Time
+	// since is when it first came up, and steady when its claim's Steady last changed.
+	since, steady, due time.Time
 	// reads counts looks that were wholly new, the last of them at counted.
 	reads     int
 	counted   time.Time
@@ -48,7 +50,7 @@ func (s *suspicion) urgent() bool { return !s.confirmed && s.claim.Patience <= i
 // continuedBy reports whether a claim is this suspicion once more. A confirmed loss may move and stay the same finding.
 func (s *suspicion) continuedBy(claim *invariant.Claim) bool {
 	return s.claim != nil && s.claim.Blame == claim.Blame && s.claim.Event == claim.Event &&
-		(s.claim.Steady == claim.Steady || s.confirmed && invariant.Catalogue[s.check].Loss)
+		(s.claim.Steady == claim.Steady || claim.Outlasts || s.confirmed && invariant.Catalogue[s.check].Loss)
 }
 
 func (all suspicions) include(check *invariant.Invariant) bool {
@@ -136,7 +138,13 @@ func (h *hearing) pursue(check int, part string, i int, claim *invariant.Claim) 
 	} else if !h.read.Before(s.counted) {
 		s.reads, s.counted = s.reads+1, j.Now
 	}
-	s.claim, s.round, s.due = claim, j.number, s.since.Add(h.patience(inv, claim))
+	if s.claim == nil || s.claim.Steady != claim.Steady {
+		s.steady = j.Now
+	}
+	s.claim, s.round, s.due = claim, j.number, s.steady.Add(h.patience(inv, claim))
+	if claim.Outlasts {
+		s.due = earlier(s.due, s.since.Add(outlastFor))
+	}
 	if s.confirmed {
 		return invariant.Violated
 	}

@@ -43,19 +43,26 @@ func noConsumerAhead(lab *natslab.Lab, stream string) error {
 	return nil
 }
 
-func figuresPossible(lab *natslab.Lab, stream string) error {
+func countPossible(lab *natslab.Lab, stream string) error {
 	copies, _ := rig.Replicas(lab, stream)
 	for _, replica := range copies {
 		if s := replica.State; s.FirstSeq+s.Msgs > s.LastSeq+1 {
 			return fmt.Errorf("the stream counts %d messages from %d to %d", s.Msgs, s.FirstSeq, s.LastSeq)
 		}
+	}
+	return nil
+}
+
+func figuresPossible(lab *natslab.Lab, stream string) error {
+	copies, _ := rig.Replicas(lab, stream)
+	for _, replica := range copies {
 		for _, c := range replica.Consumers {
 			if floor := c.AckFloor.Stream; c.Delivered.Consumer > 0 && floor > c.Delivered.Stream && floor >= replica.State.FirstSeq {
 				return fmt.Errorf("consumer %s has acknowledged %d and delivered %d", c.Name, floor, c.Delivered.Stream)
 			}
 		}
 	}
-	return nil
+	return countPossible(lab, stream)
 }
 
 func mirrorNotAhead(lab *natslab.Lab, stream string) error {

@@ -63,6 +63,10 @@ func (r *run) owner(name string) *stream {
 func (r *run) proofOf(s *stream, f rig.Finding) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	// One look proves this, as a reply gives a stream's figures together. The server may yet mend them.
+	if err := countPossible(r.lab, f.Labels["stream"]); err != nil && f.Invariant == "state_impossible" {
+		return []string{err.Error()}
+	}
 	r.startServers()
 	r.note("settle for an audit", r.lab.WaitSettled())
 	s.audit()
