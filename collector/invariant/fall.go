@@ -76,7 +76,8 @@ func (s *Stream) remade() bool {
 	}
 	if s.Since.Holders != Restarted {
 		// A restart that could not be seen may have moved it, though only to a time when the old stream was still there.
-		moved := s.CreatedMoves && mark.Created < leader.Created && leader.Created < mark.Seen && leader.State.Last >= mark.State.Last
+		// In a cluster that is the time of a request to make it that was sent twice.
+		moved := mark.Created < leader.Created && leader.Created < mark.Seen && leader.State.Last >= mark.State.Last
 		return s.Since.Holders == StayedUp || !moved
 	}
 	// A restart takes a restored stream's time of creation back to when the restore was asked for.

@@ -289,3 +289,14 @@ func TestAMovedTimeOfCreationIsNoLoss(t *testing.T) {
 		w.expect(t, want...)
 	}
 }
+
+func TestAClustersRestartMovesTheTimeOfCreationToThatOfARepeatedRequest(t *testing.T) {
+	w := newWorld(3)
+	w.place(orders, streamConfig{Replicas: 3}, w.holding(1, 15))
+	view := func() []judge.Reading { return []judge.Reading{w.account(w.nodes[0])} }
+	w.rounds(60, view)
+	w.restart()
+	w.each(orders, func(s *snapshot.Stream) { s.Created = s.Created.Add(3500 * time.Millisecond) })
+	w.rounds(60, view)
+	w.expect(t)
+}
