@@ -174,6 +174,8 @@ func (s *Stream) divergence(r *Replica, found disagreement) Claim {
 		claim.Patience = HoldConsumers
 	case claim.Elusive:
 		// Two reads of a stream that keeps removing messages can differ alike a few times in a row.
+	case s.Config.MaxPerSubject > 0 && lacks != otherLacks && claim.Size <= fewDeletes:
+		// A replica that replays an earlier, lower limit drops a subject's oldest message, as the next write would have.
 	case lacks == otherLacks || r.Restarted && lacks > otherLacks:
 		// A replica that is slow to apply a removal has more than the others, never less.
 		claim.Patience = Reread

@@ -194,3 +194,21 @@ func TestABusyStreamsMiscountPagesOnlyIfItLasts(t *testing.T) {
 		w.expect(t, want...)
 	}
 }
+
+// A 2.11.17 follower came back from kill -9 with one message fewer, just after its per-subject limit was raised.
+func TestAReplicaThatDropsAMessageOneWriteEarlyPagesOnlyIfThatLasts(t *testing.T) {
+	for lasts, want := range map[time.Duration][]invariant.ID{3 * time.Second: nil, 10 * time.Second: ids("messages_vanished", "replica_diverged")} {
+		w := newWorld(3)
+		state := w.holding(33, 44)
+		state.Messages, state.Subjects = 9, 3
+		w.place(orders, streamConfig{Replicas: 3, MaxPerSubject: 3}, state)
+		w.watch(3 * time.Second)
+		w.restart(w.nodes[1])
+		w.copyOn(1).State.Messages--
+		w.watch(lasts)
+		state.Last++
+		w.set(orders, state)
+		w.watch(time.Minute)
+		w.expect(t, want...)
+	}
+}

@@ -294,6 +294,8 @@ func TestAClustersRestartMovesTheTimeOfCreationToThatOfARepeatedRequest(t *testi
 	w := newWorld(3)
 	w.place(orders, streamConfig{Replicas: 3}, w.holding(1, 15))
 	view := func() []judge.Reading { return []judge.Reading{w.account(w.nodes[0])} }
+	w.rounds(10, view)
+	w.each(orders, func(s *snapshot.Stream) { s.State = w.holding(16, 30) })
 	w.rounds(60, view)
 	w.restart()
 	w.each(orders, func(s *snapshot.Stream) { s.Created = s.Created.Add(3500 * time.Millisecond) })

@@ -28,7 +28,9 @@ var PendingPurged = Fault{
 // keepPublishing sends ten messages a second until the scene or the lab ends.
 func keepPublishing(s *Scene) error {
 	go func() {
-		for steps(publish(1, smallMessage), pause(100*time.Millisecond))(s) == nil {
+		for s.ctx.Err() == nil && !s.JS.Conn().IsClosed() {
+			_ = publish(1, smallMessage)(s) // a busy machine can make one time out
+			time.Sleep(100 * time.Millisecond)
 		}
 	}()
 	return nil
