@@ -203,6 +203,9 @@ func (r *run) endLife(s *stream) bool {
 	}
 	s.audit()
 	r.letPoll()
+	if r.pagePending() {
+		return false // its evidence must stay
+	}
 	r.changeUnseen = true
 	if s.kind.copy != "" {
 		r.insist(s, "delete the copy", func(ctx context.Context) error { return r.client.DeleteStream(ctx, s.copyName()) })

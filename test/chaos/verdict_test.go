@@ -28,6 +28,16 @@ func (r *run) weighFindings() {
 	}
 }
 
+// pagePending reports whether a page has yet to be weighed.
+func (r *run) pagePending() bool {
+	for i, w := range r.watchers {
+		if slices.ContainsFunc(w.Findings()[r.weighed[i]:], rig.Finding.Pages) {
+			return true
+		}
+	}
+	return false
+}
+
 func (r *run) weigh(w *rig.Watcher, f rig.Finding) {
 	s := r.owner(f.Labels["stream"])
 	if s == nil {
