@@ -105,7 +105,7 @@ func compare(reads []*snapshot.Snapshot, want snapshot.Stream, servers int) erro
 		}
 		if s := findStream(read, "S"); s != nil {
 			if leads(s.Leader) {
-				got = *s
+				got, want.Assigned = *s, servers > 1 && !read.AccountView
 			}
 			if i := slices.IndexFunc(s.Consumers, func(c snapshot.Consumer) bool { return leads(c.Leader) }); i >= 0 {
 				consumer = s.Consumers[i]
