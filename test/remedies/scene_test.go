@@ -119,8 +119,17 @@ func (s *scene) delivered(stream, consumer string) (before int) {
 	s.t.Helper()
 	marker := nuid.Next()
 	s.eventually(func(ctx context.Context) error {
-		_, err := s.JS.Publish(ctx, fault.Stream, []byte(marker), jetstream.WithMsgID(marker))
-		return err
+		ack, err := s.JS.Publish(ctx, fault.Stream, []byte(marker), jetstream.WithMsgID(marker))
+		if err != nil {
+			return err
+		}
+		// The consumer reads its own server's copy, where a limit makes room only once the message has arrived.
+		for _, server := range s.Lab.Awake() {
+			if replica, err := server.Stream(stream); err == nil && replica.State.LastSeq < ack.Sequence {
+				return fmt.Errorf("%s does not have message %d yet", server.Name, ack.Sequence)
+			}
+		}
+		return nil
 	})
 	s.eventually(func(ctx context.Context) error {
 		reader, err := s.JS.Consumer(ctx, stream, consumer)
