@@ -41,7 +41,7 @@ func (l *Link) NextMark(s *Stream) LinkMark {
 		mark.CopyLast, mark.Quiet = last, 0
 	}
 	if l.Origin != nil && mark.Quiet < 2 {
-		mark.Copied = l.Origin.Last - min(l.Lag, l.Origin.Last)
+		mark.Copied = minus(l.Origin.Last, l.Lag)
 		mark.Quiet++
 	}
 	return mark

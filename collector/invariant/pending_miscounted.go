@@ -17,7 +17,7 @@ var PendingMiscounted = Invariant{
 		if most := before.Messages + (after.Last - before.Last); c.Pending > most {
 			claim.Size = c.Pending - most
 			summary = say("The consumer counts %d pending messages in a stream of %d", c.Pending, after.Messages)
-		} else if ahead := before.Last - min(max(c.Delivered.Stream, after.Removed()), before.Last); c.Pending == 0 && ahead > after.Holes() && c.unfiltered() {
+		} else if ahead := minus(before.Last, max(c.Delivered.Stream, after.Removed())); c.Pending == 0 && ahead > after.Holes() && c.unfiltered() {
 			claim.Size, claim.Steady = ahead-after.Holes(), c.Delivered.Stream
 			summary = say("The consumer counts nothing pending, with %d unread messages ahead of it", claim.Size)
 		} else {

@@ -57,7 +57,7 @@ func (j *Judge) absent(s *stream, sys *system) bool {
 // lostAccount reports whether a server restarted without JetStream for the stream's account. It loads every
 // account of its config file at boot, but one that an operator signed only when that is needed.
 func (s *stream) lostAccount(sv *server) bool {
-	return sv != nil && sv.serving() && sv.Epoch > s.holdersEpoch && !sv.AccountView &&
+	return sv.serving() && sv.Epoch > s.holdersEpoch && !sv.AccountView &&
 		!sv.lists(s.key.Account) && !nkeys.IsValidPublicAccountKey(s.key.Account)
 }
 

@@ -1,8 +1,6 @@
 package judge
 
 import (
-	"slices"
-
 	"golang.org/x/mod/semver"
 )
 
@@ -26,8 +24,5 @@ func (s *stream) watchForSetAside() {
 
 // leftOutByDowngrade reports whether a cluster may keep an absent stream offline. It does not list such a stream.
 func (s *stream) leftOutByDowngrade(sys *system) bool {
-	return slices.ContainsFunc(s.holders, func(name string) bool {
-		sv := sys.servers[name]
-		return sv != nil && sv.Clustered && sv.downgraded && sv.Epoch > s.holdersEpoch
-	})
+	return s.anyHolder(sys, func(sv *server) bool { return sv.Clustered && sv.downgraded && sv.Epoch > s.holdersEpoch })
 }

@@ -23,8 +23,7 @@ func (j *Judge) watchForRestore(s *stream) {
 
 // mayDropRestore reports whether the stream was last seen within moments of a restore, on a cluster that can undo one.
 func (s *stream) mayDropRestore(sys *system) bool {
-	return !s.restored.IsZero() && s.lastSeen.Sub(s.restored) < restoreStalls && slices.ContainsFunc(s.holders, func(name string) bool {
-		sv := sys.servers[name]
-		return sv != nil && sv.answering() && sv.Clustered && semver.Compare("v"+sv.latest().Server.Version, "v2.15.0") < 0
+	return !s.restored.IsZero() && s.lastSeen.Sub(s.restored) < restoreStalls && s.anyHolder(sys, func(sv *server) bool {
+		return sv.answering() && sv.Clustered && semver.Compare("v"+sv.latest().Server.Version, "v2.15.0") < 0
 	})
 }

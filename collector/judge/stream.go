@@ -62,6 +62,11 @@ func recall(key ledger.StreamKey, memory *ledger.Stream) *stream {
 	return &stream{key: key, memory: memory, holders: memory.Holders, holdersEpoch: memory.Epoch, agreedEpoch: memory.Epoch}
 }
 
+// anyHolder reports whether a known server that had a copy passes a test.
+func (s *stream) anyHolder(sys *system, passes func(*server) bool) bool {
+	return slices.ContainsFunc(s.holders, func(name string) bool { return sys.servers[name] != nil && passes(sys.servers[name]) })
+}
+
 // readTimes is what identifies a read, without keeping the snapshot alive.
 type readTimes struct{ began, ended time.Time }
 

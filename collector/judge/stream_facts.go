@@ -35,7 +35,7 @@ func (j *Judge) describe(s *stream, sys *system) *invariant.Stream {
 	}
 
 	out.Absent = j.absent(s, sys) && !sys.confused
-	out.AccountGone = out.Absent && slices.ContainsFunc(s.holders, func(name string) bool { return s.lostAccount(sys.servers[name]) })
+	out.AccountGone = out.Absent && s.anyHolder(sys, s.lostAccount)
 	out.JustRestored = out.Absent && s.mayDropRestore(sys)
 	out.Since = s.sinceMark(sys, out.Absent)
 	out.SetAside = s.setAside && s.leader != nil || out.Absent && s.leftOutByDowngrade(sys)

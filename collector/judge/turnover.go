@@ -48,8 +48,5 @@ func (s *stream) shortLived(sys *system) bool {
 	kept := func(account snapshot.Account) bool {
 		return slices.ContainsFunc(account.Streams, func(other snapshot.Stream) bool { return other.Created <= mark.Seen })
 	}
-	return slices.ContainsFunc(s.holders, func(name string) bool {
-		sv := sys.servers[name]
-		return sv != nil && sv.serving() && slices.ContainsFunc(sv.latest().Accounts, kept)
-	})
+	return s.anyHolder(sys, func(sv *server) bool { return sv.serving() && slices.ContainsFunc(sv.latest().Accounts, kept) })
 }

@@ -42,7 +42,7 @@ var NewestForgotten = Fault{
 // of the meta group's newest stream at boot, and builds it again from the log.
 var PurgeUndone = Fault{
 	Lab: threeServers,
-	Prepare: steps(replicatedMessages(jetstream.LimitsPolicy), purgeKeeping(5),
+	Prepare: steps(replicatedMessages(jetstream.LimitsPolicy), purge(jetstream.WithPurgeKeep(5)),
 		publish(100, smallMessage), await(everywhere(streamHolds(Stream, 105))), pickBystander),
 	Cause:  steps(killVictim, startAll),
 	Shows:  steps(atVictim(booted, streamHolds(Stream, 200), knowsLeaders), elsewhere(streamHolds(Stream, 105))),

@@ -1,7 +1,6 @@
 package fault
 
 import (
-	"context"
 	"fmt"
 	"time"
 
@@ -17,7 +16,7 @@ import (
 var PendingPurged = Fault{
 	Prepare: steps(workedStream(jetstream.StreamConfig{Subjects: []string{Stream, cancelled}}, 100, smallMessage),
 		configureConsumer(jetstream.ConsumerConfig{AckWait: time.Second})),
-	Cause: steps(publishCancelled, takeWithoutAck, purgeCancelled, consume(jetstream.Msg.Ack), keepPublishing),
+	Cause: steps(publishCancelled, takeWithoutAck, purge(jetstream.WithPurgeSubject(cancelled)), consume(jetstream.Msg.Ack), keepPublishing),
 	Shows: atVictim(floorLeftBehind(105)),
 	// By then the message is long overdue.
 	Harms:  await(atVictim(floorLeftBehind(130))),
@@ -41,16 +40,6 @@ const cancelled = Stream + ".cancelled"
 func publishCancelled(s *Scene) error {
 	_, err := s.JS.Publish(s.ctx, cancelled, make([]byte, smallMessage))
 	return err
-}
-
-func purgeCancelled(s *Scene) error {
-	return s.eventually(func(ctx context.Context) error {
-		stream, err := s.JS.Stream(ctx, Stream)
-		if err != nil {
-			return err
-		}
-		return stream.Purge(ctx, jetstream.WithPurgeSubject(cancelled))
-	})
 }
 
 func floorLeftBehind(delivered uint64) look {

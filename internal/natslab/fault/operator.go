@@ -11,15 +11,15 @@ import (
 
 // Steps that an operator takes, all of them legal.
 
-// purgeKeeping removes all but the newest messages.
-func purgeKeeping(count uint64) Step {
+// purge removes the messages of Stream that the option selects.
+func purge(option jetstream.StreamPurgeOpt) Step {
 	return func(s *Scene) error {
 		return s.eventually(func(ctx context.Context) error {
 			stream, err := s.JS.Stream(ctx, Stream)
 			if err != nil {
 				return err
 			}
-			return stream.Purge(ctx, jetstream.WithPurgeKeep(count))
+			return stream.Purge(ctx, option)
 		})
 	}
 }
