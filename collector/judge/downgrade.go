@@ -1,17 +1,13 @@
 package judge
 
-import (
-	"golang.org/x/mod/semver"
-)
-
 // setsAsideSince is the first version that keeps a stream offline, with its files untouched, if it uses features of a later one.
-const setsAsideSince = "v2.11.9"
+const setsAsideSince = "2.11.9"
 
 // noteVersion takes in the version of a server's process when that is first seen.
 func (s *server) noteVersion() {
-	version := "v" + s.latest().Server.Version
-	s.downgraded = semver.Compare(version, s.version) < 0 && semver.Compare(version, setsAsideSince) >= 0
-	s.version = version
+	running := &s.latest().Server
+	s.downgraded = running.OlderThan(s.version) && !running.OlderThan(setsAsideSince)
+	s.version = running.Version
 }
 
 // watchForSetAside notes a stream that a downgraded standalone server keeps offline. It lists one with no figures at all.

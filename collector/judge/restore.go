@@ -3,8 +3,6 @@ package judge
 import (
 	"slices"
 	"time"
-
-	"golang.org/x/mod/semver"
 )
 
 // restoreStalls is when a cluster before nats-server 2.15 gives up on a restore that was abandoned.
@@ -24,6 +22,6 @@ func (j *Judge) watchForRestore(s *stream) {
 // mayDropRestore reports whether the stream was last seen within moments of a restore, on a cluster that can undo one.
 func (s *stream) mayDropRestore(sys *system) bool {
 	return !s.restored.IsZero() && s.lastSeen.Sub(s.restored) < restoreStalls && s.anyHolder(sys, func(sv *server) bool {
-		return sv.answering() && sv.Clustered && semver.Compare("v"+sv.latest().Server.Version, "v2.15.0") < 0
+		return sv.answering() && sv.Clustered && sv.latest().Server.OlderThan("2.15.0")
 	})
 }

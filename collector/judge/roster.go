@@ -4,8 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/mod/semver"
-
 	"github.com/jetstream-exporter/jetstream-exporter/collector/ledger"
 )
 
@@ -53,7 +51,7 @@ func (j *Judge) identifyServers() (strangers []stranger) {
 		if s.latest() != nil {
 			j.followRun(s)
 			j.placeInSystem(s)
-			s.movesCreated = !s.Clustered && semver.Compare("v"+s.latest().Server.Version, "v2.14.6") < 0
+			s.movesCreated = !s.Clustered && s.latest().Server.OlderThan("2.14.6")
 		}
 	}
 	before := len(j.servers)

@@ -1,6 +1,10 @@
 package snapshot
 
-import "time"
+import (
+	"time"
+
+	"golang.org/x/mod/semver"
+)
 
 // Server is what /varz says.
 type Server struct {
@@ -31,6 +35,11 @@ type Server struct {
 	DiskWaits                                       DiskWaits
 	// HTTPRequests counts monitoring requests by path.
 	HTTPRequests map[string]uint64
+}
+
+// OlderThan reports whether the server's version comes before another, such as "2.11.5". One that makes no sense does.
+func (s *Server) OlderThan(version string) bool {
+	return semver.Compare("v"+s.Version, "v"+version) < 0
 }
 
 // Traffic counts messages and bytes since the server started.

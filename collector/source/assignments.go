@@ -4,14 +4,12 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/mod/semver"
-
 	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 )
 
 const (
 	// raftGroupsSince is the oldest version known to name Raft groups in /jsz.
-	raftGroupsSince = "v2.9.25"
+	raftGroupsSince = "2.9.25"
 	// replayFor is how long a meta group may take to forget a stream that it showed.
 	replayFor = time.Minute
 )
@@ -24,7 +22,7 @@ type assignments struct {
 }
 
 func (a *assignments) inDoubt(server snapshot.Server) bool {
-	return semver.Compare("v"+server.Version, raftGroupsSince) >= 0 && (server.ID != a.run || time.Now().Before(a.doubtUntil))
+	return !server.OlderThan(raftGroupsSince) && (server.ID != a.run || time.Now().Before(a.doubtUntil))
 }
 
 // note takes in a finished read.
