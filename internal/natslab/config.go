@@ -80,9 +80,9 @@ func (s *Server) ChangeRoutePassword(password string) error {
 		return err
 	}
 	return Eventually(Patience, func() error {
-		varz, _, err := getJSON[struct{ Routes int }](s, "/varz")
-		if err == nil && varz.Routes > 0 {
-			err = fmt.Errorf("%s still has %d routes", s.Name, varz.Routes)
+		routes, err := s.routes()
+		if err == nil && routes > 0 {
+			err = fmt.Errorf("%s still has %d routes", s.Name, routes)
 		}
 		return err
 	})

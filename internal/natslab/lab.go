@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -46,6 +47,7 @@ type Lab struct {
 	Dir string
 
 	options Options
+	started atomic.Bool
 	mu      sync.Mutex
 	undo    []func() error
 }
@@ -107,7 +109,11 @@ func (l *Lab) ReserveAddr() (string, error) {
 
 // Start starts every server that is down, and waits until the lab is ready.
 func (l *Lab) Start() error {
-	if err := l.Each((*Server).Start); err != nil {
+	err := l.Each((*Server).Start)
+	if err == nil && !l.started.Swap(true) {
+		err = l.waitRoutes()
+	}
+	if err != nil {
 		return err
 	}
 	return l.WaitReady()

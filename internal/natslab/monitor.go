@@ -59,6 +59,11 @@ func (s *Server) Jsz() (Jsz, error) {
 	return jsz, err
 }
 
+func (s *Server) routes() (int, error) {
+	varz, _, err := getJSON[struct{ Routes int }](s, "/varz")
+	return varz.Routes, err
+}
+
 // Healthz asks for the full check, as a readiness probe does. On a clustered
 // server before 2.11.5 that check also repairs what it finds.
 func (s *Server) Healthz() (Health, error) {

@@ -30,6 +30,27 @@ func Eventually(timeout time.Duration, try func() error) error {
 	}
 }
 
+// waitRoutes waits until each server has all its routes. Two that dial each other at
+// once can both hang up, and a meta leader needs no route between its followers.
+func (l *Lab) waitRoutes() error {
+	if len(l.Servers) == 1 {
+		return nil
+	}
+	return l.Each(func(s *Server) error {
+		want := len(l.Servers) - 1
+		if AtLeast(s.Version, "2.10") {
+			want *= 4 // a pool of three, and the system account's
+		}
+		return Eventually(Patience, func() error {
+			routes, err := s.routes()
+			if err == nil && routes != want {
+				err = fmt.Errorf("%s has %d routes, want %d", s.Name, routes, want)
+			}
+			return err
+		})
+	})
+}
+
 // WaitReady waits until the servers that are awake follow one meta leader, which
 // finds them all current. A standalone server is ready once it has started.
 func (l *Lab) WaitReady() error {
