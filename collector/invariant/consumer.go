@@ -47,6 +47,8 @@ func (c *Consumer) NewMark(s *Stream) ConsumerMark {
 	reached := c.reached()
 	if c.Mark != nil && c.Mark.Recent && c.Delivered.Consumer >= c.Mark.Deliveries {
 		reached = max(reached, c.Mark.Reached) // a new leader may know less, and nothing is counted twice
+	} else {
+		reached = max(reached, c.neverDue(s))
 	}
 	return ConsumerMark{
 		Created: c.Created, Deliveries: c.Delivered.Consumer, AckFloor: c.AckFloor.Stream,

@@ -6,7 +6,7 @@ import "github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 var UnreadEvicted = Invariant{
 	ID: "unread_evicted", Alert: "JetStreamUnreadEvicted",
 	Violated: "`max_msgs`, `max_bytes` or `max_age` removed messages before a consumer was handed them.",
-	Exempt:   "Purges, deletes, rollups and per-subject limits. Messages that the consumer's filter does not match.",
+	Exempt:   "Purges, deletes, rollups and per-subject limits. Messages that the consumer's filter does not match, or that went before it was made.",
 	Blind: "The count is exact for an unfiltered consumer without redeliveries, on a stream with limits retention, no holes, no purges " +
 		"and no message above a twentieth of `max_bytes`. Otherwise it is a lower bound: a filtered consumer is judged by what becomes " +
 		"of its pending messages, which misses those that come and go between two reads. A purge that leaves a stream within a twentieth " +
@@ -39,7 +39,7 @@ func Evicted(s *Stream, c *Consumer) (n uint64, exact bool) {
 		return 0, false
 	}
 	// At first sight only the gap in front of the consumer counts.
-	mark := ConsumerMark{Reached: c.Delivered.Stream, Deliveries: c.Delivered.Consumer}
+	mark := ConsumerMark{Reached: max(c.Delivered.Stream, c.neverDue(s)), Deliveries: c.Delivered.Consumer}
 	if c.Mark != nil && c.Mark.Recent {
 		mark = *c.Mark
 	}
@@ -72,4 +72,13 @@ func Evicted(s *Stream, c *Consumer) (n uint64, exact bool) {
 	// New messages keep the pending count up, but no more of the old ones are left than their sequences.
 	left := delivered + min(c.Pending, minus(mark.Last, c.reached()))
 	return min(minus(mark.Pending, left), minus(to, from)), false
+}
+
+// neverDue is the sequence up to which a full stream had dropped its messages before the consumer
+// was made, if that is known. A consumer that starts on a replica that lags can stand below it.
+func (c *Consumer) neverDue(s *Stream) uint64 {
+	if state := s.Leader.State; c.Created > state.LastTime && s.full() {
+		return state.Removed()
+	}
+	return 0
 }

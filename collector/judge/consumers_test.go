@@ -173,6 +173,27 @@ func TestEvictedCount(t *testing.T) {
 	}
 }
 
+func TestAConsumerThatStartsOnALaggingReplicaMissesNothing(t *testing.T) {
+	w := newWorld(1)
+	w.place(orders, streamConfig{MaxMessages: 10}, w.holding(105, 114))
+	w.watch(3 * time.Second)
+	caughtUp, start := w.copyOn(0).State, pulled(102, 0)
+	start.Pending = 10
+	w.consume(start, durable)
+	w.copyOn(0).Consumers[0].Created = w.time()
+	w.copyOn(0).State.First, w.copyOn(0).State.Last = 103, 112
+	w.between = func() { w.set(orders, caughtUp) }
+	w.watch(5 * time.Second)
+	w.expect(t)
+
+	w.between = nil
+	w.set(orders, w.holding(108, 117))
+	w.watch(5 * time.Second)
+	if got := w.report.Streams[0].Consumers[0].Evicted; got != 3 {
+		t.Errorf("three more messages evicted %d", got)
+	}
+}
+
 func TestEvictedCountOfAWorkQueue(t *testing.T) {
 	for name, c := range map[string]struct {
 		// first is the stream's first sequence at each read of streams alone, once 600 are published.
