@@ -20,7 +20,7 @@ const (
 	excuseDeleted   = "it may have been deleted while its server was down"
 	excuseAccount   = "the server's configuration no longer gives its account JetStream"
 	excuseDiscarded = "it may have been deleted, but a cluster also drops a restore that closely follows an abandoned one"
-	excuseUnclear   = "the exporter cannot tell whether its servers restarted"
+	excuseUnclear   = "the exporter cannot tell whether a restart of its servers is the cause"
 	excuseLastWords = "a purge or delete just before the restart may explain it"
 	excuseTurnover  = "its account keeps deleting streams of its age, and may have done so around the restart"
 	excuseDowngrade = "a downgraded server keeps a stream offline if it uses newer features"

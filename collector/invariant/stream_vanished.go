@@ -6,7 +6,8 @@ var StreamVanished = Invariant{
 	Violated: "A file stream that was seen until its servers restarted did not come back.",
 	Exempt: "A stream that goes while one of its servers stays up was deleted. If it may have been deleted while its server " +
 		"or the exporter was down, or its account was taken out of the server's config file, it is `stream_rewound`. " +
-		"So is one that a downgrade may keep offline, and a young one of an account that keeps deleting streams of its age, unless its servers lost all of theirs.",
+		"So is one that a server forgets at its restart, if the others stay up and drop it later, one that a downgrade may keep offline, " +
+		"and a young one of an account that keeps deleting streams of its age, unless its servers lost all of theirs.",
 	Blind: "A stream that a cluster drops while its servers stay up, as it can its newest before nats-server 2.11. " +
 		"Restarts of a cluster, through a plain account; there a standalone server's outage of over 30 s counts as unwatched. " +
 		"A delete between the last answer before a restart and the restart is taken for a loss, " +

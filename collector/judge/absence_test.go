@@ -209,14 +209,73 @@ func TestWhenAServerIsDowngraded(t *testing.T) {
 	})
 }
 
-func TestAStreamDeletedAfterComingBackLeaderlessDidNotVanish(t *testing.T) {
-	w := newWorld(3)
-	w.place(orders, streamConfig{Replicas: 3}, w.holding(1, 100))
-	w.watch(5 * time.Second)
-	w.restart()
-	w.lead(orders, "")
-	w.watch(20 * time.Second)
-	w.remove()
-	w.watch(time.Minute)
-	w.expect(t)
+func TestWhenAStreamComesBackWithoutALeader(t *testing.T) {
+	// Those that forget it list a copy of no group until they clean it up.
+	forget := func(w *world, nodes ...*node) {
+		w.lead(orders, "")
+		for _, n := range nodes {
+			copied := n.streams[orders]
+			copied.Assigned, copied.Leader, copied.Peers = false, n.name, nil
+		}
+		w.watch(20 * time.Second)
+		for _, n := range nodes {
+			delete(n.streams, orders)
+		}
+		w.watch(5 * time.Second)
+	}
+	file := streamConfig{}
+	tell(t, []story{
+		{"all know it, and it is deleted", 3, seen(file, func(w *world) { w.restart(); forget(w); w.remove() }), nil},
+		{"all know it, and it is deleted from one after another", 3, seen(file, func(w *world) {
+			w.restart()
+			forget(w)
+			for _, n := range w.nodes {
+				delete(n.streams, orders)
+				w.poll()
+			}
+		}), nil},
+		{"all know it, and it is deleted just after the exporter restarted", 3, seen(file, func(w *world) {
+			w.restart()
+			forget(w)
+			w.restartExporter()
+			w.watch(2 * time.Second)
+			w.remove()
+		}), nil},
+		{"the last to boot is not seen to know it before it is deleted", 3, seen(file, func(w *world) {
+			w.restart(w.nodes[:2]...)
+			w.nodes[2].down = true
+			forget(w)
+			w.restart(w.nodes[2])
+			w.remove()
+		}), nil},
+		{"two forget it, and the third follows them", 3, seen(file, func(w *world) {
+			w.restart()
+			forget(w, w.nodes[:2]...)
+			w.remove()
+		}), ids("stream_vanished")},
+		{"two forget it, and the third does at its next restart", 3, seen(file, func(w *world) {
+			w.restart()
+			forget(w, w.nodes[:2]...)
+			w.restart(w.nodes[2])
+			w.watch(2 * time.Second)
+			w.remove()
+		}), ids("stream_vanished")},
+		{"two forget it while the exporter is down", 3, seen(file, func(w *world) {
+			w.restart()
+			w.restartExporter()
+			forget(w, w.nodes[:2]...)
+			w.remove()
+		}), ids("stream_rewound")},
+		{"one restarts and forgets it, and those that stayed up follow", 3, seen(file, func(w *world) {
+			w.restart(w.nodes[0])
+			forget(w, w.nodes[0])
+			w.remove()
+		}), ids("stream_rewound")},
+		{"deleted while one restarted, which cleans up its copy later", 3, seen(file, func(w *world) {
+			w.restart(w.nodes[0])
+			delete(w.nodes[1].streams, orders)
+			delete(w.nodes[2].streams, orders)
+			forget(w, w.nodes[0])
+		}), nil},
+	})
 }

@@ -5,14 +5,16 @@ import (
 )
 
 // sinceMark works out what happened to a stream's servers after its mark was taken.
-func (s *stream) sinceMark(sys *system, absent bool) invariant.Since {
+func (j *Judge) sinceMark(s *stream, sys *system, absent bool) invariant.Since {
 	since := sys.since(s.holders, s.holdersEpoch)
-	if s.intent.After(s.markRead.began) || s.memory != nil && s.memory.Intent {
-		since.Holders, since.Meta = invariant.StayedUp, invariant.StayedUp
+	if absent && since.Holders != invariant.StayedUp {
+		since = s.sinceLastKnown(sys, since)
 	}
-	// It came back from the restart, though perhaps without a leader, and went only later.
-	if absent && s.assignedEpoch > s.holdersEpoch && since.Holders != invariant.StayedUp {
-		since = sys.since(s.holders, s.assignedEpoch)
+	switch {
+	case s.intent.After(s.markRead.began) || s.memory != nil && s.memory.Intent:
+		since.Holders, since.Meta = invariant.StayedUp, invariant.StayedUp
+	case absent && since.Holders == invariant.StayedUp && j.disowned(s, sys):
+		since.Holders = invariant.Unclear
 	}
 	since.Invisible = s.leader != nil && !s.leader.server.seesRestarts()
 	return since

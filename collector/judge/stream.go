@@ -48,8 +48,9 @@ type stream struct {
 	// lastSeen is when a copy last was, and missingSince when its servers stopped listing any.
 	lastSeen, missingSince time.Time
 
-	// assignedEpoch is that of the latest process whose meta group still knew the stream, with or without a leader.
-	assignedEpoch uint64
+	// knownIn are the epochs after holdersEpoch whose processes still knew the stream. lastKnown is when any last did.
+	knownIn   []uint64
+	lastKnown time.Time
 	// agreedEpoch is the last in which all replicas were seen to agree.
 	agreedEpoch uint64
 	links       map[string]linkReads
@@ -144,20 +145,6 @@ func (s *stream) take(sv *server, copied *snapshot.Stream, round uint64) {
 		r.read, r.run, r.state, r.peers = snap.Began, snap.Server.ID, copied.State, copied.Peers
 	}
 	r.Stream, r.round = copied, round
-	// A meta group that replays its log can show for an instant a stream that it then forgets.
-	if r.grouped() && r.previous != nil {
-		s.assignedEpoch = max(s.assignedEpoch, sv.Epoch)
-	}
-}
-
-// orphaned reports whether the meta group does not know a cluster's copy: its server is booting, or will delete it.
-func (r *replica) orphaned() bool {
-	return r.server.latest().ShowsAssignments && !r.Assigned && len(r.Peers) == 0
-}
-
-// grouped reports whether the meta group knows the copy.
-func (r *replica) grouped() bool {
-	return len(r.Peers) > 0 || r.server.Clustered && !r.server.AccountView && !r.orphaned()
 }
 
 func (j *Judge) sortedStreams() []*stream {
@@ -182,6 +169,7 @@ func (j *Judge) lineUp(s *stream) {
 	s.leader = s.chooseLeader()
 	s.buried = s.buried && s.leader == nil
 	s.watchForSetAside()
+	j.watchAssignments(s)
 
 	teller := s.leader
 	if teller == nil && s.config == nil && len(s.copies) > 0 {

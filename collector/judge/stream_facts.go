@@ -37,7 +37,7 @@ func (j *Judge) describe(s *stream, sys *system) *invariant.Stream {
 	out.Absent = j.absent(s, sys) && !sys.confused
 	out.AccountGone = out.Absent && s.anyHolder(sys, s.lostAccount)
 	out.JustRestored = out.Absent && s.mayDropRestore(sys)
-	out.Since = s.sinceMark(sys, out.Absent)
+	out.Since = j.sinceMark(s, sys, out.Absent)
 	out.SetAside = s.setAside && s.leader != nil || out.Absent && s.leftOutByDowngrade(sys)
 	if s.memory != nil {
 		out.Mark = &s.memory.Mark

@@ -3,11 +3,46 @@ package fault
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/jetstream-exporter/jetstream-exporter/internal/natslab"
 )
+
+// UpdateForgotten kills all servers before the meta group has a snapshot with a stream's last update. As each
+// replays its log, the update replaces the entry that made the stream, and then finds none to change.
+// Half a minute later they delete their copies as orphans.
+var UpdateForgotten = Fault{
+	Lab:     threeServers,
+	Prepare: replicatedMessages(jetstream.LimitsPolicy),
+	Cause:   steps(updateStream, padMetaLog, killAll, startAll),
+	Shows:   everywhere(booted, knowsMetaLeader, streamIsGone),
+	Harms:   publishIsRefused,
+	Spares:  outside("2.11", "2.12"),
+	Intact:  steps(settle, everywhere(streamHolds(Stream, 100))),
+}
+
+// UpdateHalfForgotten is UpdateForgotten with one server stopped cleanly, which saves a snapshot. That
+// one keeps the stream, without a leader, until it next catches up from a snapshot of the others'.
+var UpdateHalfForgotten = Fault{
+	Lab:     threeServers,
+	Prepare: steps(UpdateForgotten.Prepare, pickBystander),
+	Cause: steps(avoidVictim, updateStream, padMetaLog, stopVictim, killAll, startAll, pause(fewPolls), atVictim(hasRaftGroup),
+		stopVictim, othersElect, padMetaLog, changeMetaLeader, startAll),
+	Shows:  UpdateForgotten.Shows,
+	Harms:  UpdateForgotten.Harms,
+	Spares: UpdateForgotten.Spares,
+	Intact: UpdateForgotten.Intact,
+}
+
+// fewPolls lets an observer see a state that would otherwise pass at once.
+const fewPolls = 5 * time.Second
+
+var hasRaftGroup = streamIs(Stream, "a Raft group", func(s natslab.Stream) bool { return s.RaftGroup != "" })
+
+// updateStream sends the configuration that Stream already has.
+var updateStream = scaleTo(3)
 
 // ConsumerForgotten is NewestForgotten for a consumer with one copy. Its holder
 // deletes it as soon as there is a meta leader.
