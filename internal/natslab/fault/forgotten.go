@@ -16,7 +16,7 @@ import (
 var UpdateForgotten = Fault{
 	Lab:     threeServers,
 	Prepare: replicatedMessages(jetstream.LimitsPolicy),
-	Cause:   steps(updateStream, padMetaLog, killAll, startAll),
+	Cause:   steps(updateStream, killAll, startAll),
 	Shows:   everywhere(booted, knowsMetaLeader, streamIsGone),
 	Harms:   publishIsRefused,
 	Spares:  outside("2.11", "2.12"),
@@ -28,7 +28,7 @@ var UpdateForgotten = Fault{
 var UpdateHalfForgotten = Fault{
 	Lab:     threeServers,
 	Prepare: steps(UpdateForgotten.Prepare, pickBystander),
-	Cause: steps(avoidVictim, updateStream, padMetaLog, stopVictim, killAll, startAll, pause(fewPolls), atVictim(hasRaftGroup),
+	Cause: steps(avoidVictim, updateStream, stopVictim, killAll, startAll, pause(fewPolls), atVictim(hasRaftGroup),
 		stopVictim, othersElect, padMetaLog, changeMetaLeader, startAll),
 	Shows:  UpdateForgotten.Shows,
 	Harms:  UpdateForgotten.Harms,
@@ -41,8 +41,8 @@ const fewPolls = 5 * time.Second
 
 var hasRaftGroup = streamIs(Stream, "a Raft group", func(s natslab.Stream) bool { return s.RaftGroup != "" })
 
-// updateStream sends the configuration that Stream already has.
-var updateStream = scaleTo(3)
+// updateStream sends the configuration that Stream already has. It does so twice, since a replay may leave out the newest entry.
+var updateStream = steps(scaleTo(3), scaleTo(3))
 
 // ConsumerForgotten is NewestForgotten for a consumer with one copy. Its holder
 // deletes it as soon as there is a meta leader.
