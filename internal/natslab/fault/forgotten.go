@@ -3,7 +3,6 @@ package fault
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -28,18 +27,22 @@ var UpdateForgotten = Fault{
 var UpdateHalfForgotten = Fault{
 	Lab:     threeServers,
 	Prepare: steps(UpdateForgotten.Prepare, pickBystander),
-	Cause: steps(avoidVictim, updateStream, stopVictim, killAll, startAll, pause(fewPolls), atVictim(hasRaftGroup),
-		stopVictim, othersElect, padMetaLog, changeMetaLeader, startAll),
+	Cause: steps(avoidVictim, updateStream, stopVictim, killAll, startAll, await(elsewhere(keptNoOrphan)),
+		atVictim(hasRaftGroup), stopVictim, othersElect, padMetaLog, changeMetaLeader, startAll),
 	Shows:  UpdateForgotten.Shows,
 	Harms:  UpdateForgotten.Harms,
 	Spares: UpdateForgotten.Spares,
 	Intact: UpdateForgotten.Intact,
 }
 
-// fewPolls lets an observer see a state that would otherwise pass at once.
-const fewPolls = 5 * time.Second
-
 var hasRaftGroup = streamIs(Stream, "a Raft group", func(s natslab.Stream) bool { return s.RaftGroup != "" })
+
+func keptNoOrphan(server *natslab.Server) error {
+	if hasRaftGroup(server) == nil {
+		return nil
+	}
+	return streamIsGone(server)
+}
 
 // updateStream sends the configuration that Stream already has. It does so twice, since a replay may leave out the newest entry.
 var updateStream = steps(scaleTo(3), scaleTo(3))
