@@ -30,7 +30,7 @@ func offlineAssetsAreSilent(t *testing.T, version string) {
 	lab := labtest.Start(t, natslab.Options{Version: version, Servers: 3, Config: func(s *natslab.Server, config string) string {
 		return config + fmt.Sprintf("server_tags: [%s]\n", s.Name)
 	}})
-	js, ctx := labtest.JetStream(t, lab), t.Context()
+	js, ctx := patientClient(t, lab), t.Context()
 	lone, err := fill(t, js, "R3", 3, 1).CreateConsumer(ctx, jetstream.ConsumerConfig{Durable: "lone", Replicas: 1})
 	must(t, err)
 	victim := lab.Server(lone.CachedInfo().Cluster.Leader)
@@ -41,6 +41,7 @@ func offlineAssetsAreSilent(t *testing.T, version string) {
 	source := openNATS(t, config.NATS{URL: lab.URL(natslab.AppUser)})
 	wantFilled(t, readOne(t, source, everything), "R3", 2)
 
+	waitReplicas(t, lab, "R3", 5)
 	must(t, victim.Stop())
 	must(t, natslab.Eventually(natslab.Patience, func() error {
 		reads, err := readAll(source, 10*time.Second, everything)

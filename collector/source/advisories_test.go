@@ -58,17 +58,18 @@ func TestAdvisories(t *testing.T) {
 	must(t, js.DeleteConsumer(ctx, "S", "c"))
 	waitAdvisories(t, account, about(snapshot.ConsumerDeleted, "c"))
 	// A stream stops its sender just after queueing the advisory of its own end, so the server drops some.
-	for i := range 10 {
-		_, err := js.CreateStream(ctx, jetstream.StreamConfig{Name: fmt.Sprint("GONE", i)})
-		must(t, errors.Join(err, js.DeleteStream(ctx, fmt.Sprint("GONE", i))))
-	}
+	var deleted int
 	eventually(t, func() error {
+		deleted++
+		name := fmt.Sprint("GONE", deleted)
+		_, err := js.CreateStream(ctx, jetstream.StreamConfig{Name: name})
+		must(t, errors.Join(err, js.DeleteStream(ctx, name)))
 		for advisory := range account.Advisories() {
 			if advisory.Kind == snapshot.StreamDeleted && strings.HasPrefix(advisory.Stream, "GONE") {
 				return nil
 			}
 		}
-		return errors.New("none of ten deleted streams was announced")
+		return fmt.Errorf("none of %d deleted streams was announced", deleted)
 	})
 }
 

@@ -26,15 +26,15 @@ func TestSourcesAgree(t *testing.T) {
 // sourcesAgree reads known figures through each source, with the documented permissions.
 func sourcesAgree(t *testing.T, version string, servers int) {
 	lab := labtest.Start(t, natslab.Options{Version: version, Servers: servers, Accounts: documentedUsers(t)})
-	js, ctx := labtest.JetStream(t, lab), t.Context()
-	stream, err := js.CreateStream(ctx, jetstream.StreamConfig{
+	js, ctx := patientClient(t, lab), t.Context()
+	stream := createStream(t, js, jetstream.StreamConfig{
 		Name: "S", Subjects: []string{"s.*"}, Replicas: servers, MaxMsgs: 8, MaxAge: time.Hour, DenyPurge: true,
 	})
-	must(t, err)
 	for range 10 {
 		_, err := js.Publish(ctx, "s.a", []byte("x"))
 		must(t, err)
 	}
+	waitReplicas(t, lab, "S", 10) // or the consumer may begin with a message that its replica has yet to evict
 	consumer, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{Durable: oddName, FilterSubject: "s.a", AckWait: time.Hour, MaxDeliver: 4})
 	must(t, err)
 	for i := range 3 {

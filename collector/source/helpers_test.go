@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -127,11 +128,46 @@ func eventually(t testing.TB, try func() error) {
 	must(t, natslab.Eventually(30*time.Second, try))
 }
 
+// patientClient outwaits a second election. Most older servers ask only once for the votes
+// of a new Raft group, and if its other members are not there yet the next try is 4 to 9 s later.
+func patientClient(t testing.TB, lab *natslab.Lab) jetstream.JetStream {
+	t.Helper()
+	return labtest.JetStream(t, lab, jetstream.WithDefaultTimeout(natslab.Patience))
+}
+
+// createStream waits until there are servers to place it on. Before 2.15 the meta
+// leader passes over one that has just joined, until its first statistics arrive.
+func createStream(t testing.TB, js jetstream.JetStream, cfg jetstream.StreamConfig) (stream jetstream.Stream) {
+	t.Helper()
+	const codeNoPeers = 10005
+	eventually(t, func() (err error) {
+		stream, err = js.CreateStream(t.Context(), cfg)
+		if refusal, ok := errors.AsType[*jetstream.APIError](err); !ok || refusal.ErrorCode != codeNoPeers {
+			must(t, err)
+		}
+		return err
+	})
+	return stream
+}
+
+// waitReplicas waits until every server has the stream up to last. A publish waits only for a quorum.
+func waitReplicas(t testing.TB, lab *natslab.Lab, name string, last uint64) {
+	t.Helper()
+	for _, server := range lab.Servers {
+		eventually(t, func() error {
+			replica, err := server.Stream(name)
+			if err == nil && replica.State.LastSeq != last {
+				err = fmt.Errorf("%s has %s up to %d, want %d", server.Name, name, replica.State.LastSeq, last)
+			}
+			return err
+		})
+	}
+}
+
 // fill makes a stream with 5 messages, and consumers c0, c1 and so on.
 func fill(t testing.TB, js jetstream.JetStream, name string, replicas, consumers int) jetstream.Stream {
 	t.Helper()
-	stream, err := js.CreateStream(t.Context(), jetstream.StreamConfig{Name: name, Replicas: replicas})
-	must(t, err)
+	stream := createStream(t, js, jetstream.StreamConfig{Name: name, Replicas: replicas})
 	for range 5 {
 		_, err := js.Publish(t.Context(), name, []byte("x"))
 		must(t, err)

@@ -76,6 +76,8 @@ func TestMonitorBadInput(t *testing.T) {
 			write(w, strings.Replace(body, from, to, 1))
 		})
 	}
+	// It holds every endpoint, so that however slow the machine the same one runs out of time.
+	silent := proxy(t, server, func(_ http.ResponseWriter, r *http.Request, _ string) { <-r.Context().Done() })
 	var cuts atomic.Int32
 	for name, c := range map[string]struct{ url, want string }{
 		"bad port":          {"http://u:secret@127.0.0.1:port", "malformed URL"},
@@ -91,7 +93,7 @@ func TestMonitorBadInput(t *testing.T) {
 		"500":               {onJsz(func(w http.ResponseWriter, _ *http.Request, _ string) { w.WriteHeader(http.StatusInternalServerError) }), "500"},
 		"empty":             {onJsz(func(http.ResponseWriter, *http.Request, string) {}), "empty"},
 		"other JSON":        {onJsz(func(w http.ResponseWriter, _ *http.Request, _ string) { write(w, "{}") }), "not what /jsz gives"},
-		"nothing":           {onJsz(func(_ http.ResponseWriter, r *http.Request, _ string) { <-r.Context().Done() }), "no answer"},
+		"nothing":           {silent, "no answer"},
 		"redirect":          {onJsz(func(w http.ResponseWriter, r *http.Request, _ string) { http.Redirect(w, r, "/", http.StatusFound) }), "redirects"},
 		"half": {onJsz(func(w http.ResponseWriter, _ *http.Request, body string) {
 			w.Header().Set("Content-Length", fmt.Sprint(len(body)))

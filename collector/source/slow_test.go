@@ -3,6 +3,7 @@
 package source
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -34,7 +35,7 @@ func TestOldVersionTraps(t *testing.T) {
 func TestBrokenConsumerPaging(t *testing.T) {
 	t.Parallel()
 	lab := labtest.Start(t, natslab.Options{Version: "2.10.22", Servers: 3, Accounts: documentedUsers(t)})
-	js := labtest.JetStream(t, lab)
+	js := patientClient(t, lab)
 	stream := fill(t, js, "S", 3, 0)
 	for i := range 600 { // the old way, which leaves config.name empty
 		body := fmt.Appendf(nil, `{"stream_name":"S","config":{"durable_name":"c%d","ack_policy":"explicit","num_replicas":1,"mem_storage":true}}`, i)
@@ -57,13 +58,23 @@ func TestJetStreamShutDown(t *testing.T) {
 	lab := labtest.Start(t, natslab.Options{Servers: 3})
 	system, err := lab.Connect(natslab.SystemUser)
 	must(t, err)
-	_, err = system.Request("$JS.API.SERVER.REMOVE", []byte(`{"peer":"n1"}`), natslab.Patience)
-	must(t, err)
+	// A leader that removes itself may step down before it replies.
+	victim := lab.Servers[0]
+	jsz, err := victim.Jsz()
+	if must(t, err); jsz.Meta.Leader == victim.Name {
+		victim = lab.Servers[1]
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), natslab.Patience)
+	defer cancel()
+	eventually(t, func() error { // it is refused while a server is still being added
+		_, err := natslab.Request(ctx, system, "$JS.API.SERVER.REMOVE", fmt.Sprintf(`{"peer":%q}`, victim.Name))
+		return err
+	})
 	disabled := func(read *snapshot.Snapshot) bool {
-		return read.Server.Name == "n1" && read.JetStream.Disabled && read.Health.State == snapshot.HealthFailing
+		return read.Server.Name == victim.Name && read.JetStream.Disabled && read.Health.State == snapshot.HealthFailing
 	}
 	for _, cfg := range []config.Source{
-		{Monitor: &config.Monitor{URL: lab.Servers[0].MonitorURL()}}, {NATS: &config.NATS{URL: lab.URL(natslab.SystemUser)}},
+		{Monitor: &config.Monitor{URL: victim.MonitorURL()}}, {NATS: &config.NATS{URL: lab.URL(natslab.SystemUser)}},
 	} {
 		source := open(t, cfg)
 		eventually(t, func() error {

@@ -29,7 +29,7 @@ func TestServersJoinFreezeRestartAndLeave(t *testing.T) {
 	failsWith(t, source, 5*time.Second, "no server accepts")
 	must(t, errors.Join(n1.Start(), n2.Start()))
 	waitTargets(t, source, "n1", "n2")
-	must(t, n3.Start())
+	must(t, lab.Start()) // n3, and then the routes: one that has carried a ping may yet be closed as a duplicate
 	targets := waitTargets(t, source, "n1", "n2", "n3")
 	before, err := readTarget(targets[2], 10*time.Second)
 	must(t, err)
@@ -56,6 +56,8 @@ func TestServersJoinFreezeRestartAndLeave(t *testing.T) {
 	}
 
 	// The one URL leads to a frozen server, and a read goes on through another.
+	// That may be n3, which must have its route to n2 back.
+	waitTargets(t, openNATS(t, config.NATS{URL: n3.URL(natslab.SystemUser)}), "n1", "n2", "n3")
 	must(t, n1.Freeze())
 	_, err = readTarget(targets[1], 20*time.Second)
 	must(t, err)
