@@ -3,6 +3,7 @@ package service
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -119,8 +120,14 @@ func TestReloadKeepsTheLedgerAndSurvivesABadFile(t *testing.T) {
 	write("timeout: 10s\nexclud: []\n")
 	e.Reload()
 	e.WaitValue(patience, "jetstream_exporter_config_last_reload_successful", nil, 0)
-	if !strings.Contains(e.Log(), "exclud") || len(e.Scrape().Select("nats_jetstream_stream_messages", nil)) != 2 {
-		t.Error("a bad file must be named in the log and change nothing")
+	must(t, natslab.Eventually(patience, func() error { // the line follows the metric
+		if !strings.Contains(e.Log(), "exclud") {
+			return errors.New("the log does not name the bad key")
+		}
+		return nil
+	}))
+	if len(e.Scrape().Select("nats_jetstream_stream_messages", nil)) != 2 {
+		t.Error("a bad file must change nothing")
 	}
 
 	write("exclude:\n  - stream: SCRATCH\n")

@@ -83,6 +83,10 @@ func TestSourcesGiveTheSameMetrics(t *testing.T) {
 				if name == "all at once" && len(samples.Select("jetstream_exporter_poll_last_success_timestamp_seconds", nil)) < 2*7 {
 					return fmt.Errorf("not all have been read:\n%v", samples.Select("jetstream_exporter_poll_last_success_timestamp_seconds", nil))
 				}
+				// The leaders alone give every line, so the lines can agree before the last server is read.
+				if servers := samples.Select("nats_jetstream_server_streams", nil); name != "plain account" && len(servers) != 3 {
+					return fmt.Errorf("want 3 servers:\n%v", servers)
+				}
 				got, want := objectLines(samples), objectLines(reference.Scrape())
 				if !slices.Equal(got, want) {
 					return fmt.Errorf("only here:\n%s\nonly through the monitoring port:\n%s", without(got, want), without(want, got))
@@ -93,8 +97,8 @@ func TestSourcesGiveTheSameMetrics(t *testing.T) {
 				}
 				return err
 			})
-			if servers := samples.Select("nats_jetstream_server_streams", nil); name != "plain account" && len(servers) != 3 || len(samples.Violations()) > 0 {
-				t.Errorf("servers:\n%v\nfindings:\n%v", servers, samples.Violations())
+			if findings := samples.Violations(); len(findings) > 0 {
+				t.Errorf("findings:\n%v", findings)
 			}
 		})
 	}
