@@ -109,14 +109,17 @@ func (l *Lab) ReserveAddr() (string, error) {
 
 // Start starts every server that is down, and waits until the lab is ready.
 func (l *Lab) Start() error {
-	err := l.Each((*Server).Start)
-	if err == nil && !l.started.Swap(true) {
-		err = l.waitRoutes()
-	}
-	if err != nil {
+	if err := l.startServers(); err != nil {
 		return err
 	}
 	return l.WaitReady()
+}
+
+func (l *Lab) startServers() error {
+	if err := l.Each((*Server).Start); err != nil || l.started.Swap(true) {
+		return err
+	}
+	return l.waitRoutes()
 }
 
 // Stop stops every server cleanly.

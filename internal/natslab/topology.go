@@ -49,7 +49,7 @@ func StartSupercluster(clusters ...*Lab) error {
 		servers = append(servers, cluster.Servers...)
 	}
 	for _, cluster := range clusters {
-		if err := cluster.Each((*Server).Start); err != nil {
+		if err := cluster.startServers(); err != nil {
 			return err
 		}
 	}
