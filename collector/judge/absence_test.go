@@ -279,3 +279,57 @@ func TestWhenAStreamComesBackWithoutALeader(t *testing.T) {
 		}), nil},
 	})
 }
+
+func TestWhenALeaderOutlivesItsFollowers(t *testing.T) {
+	// A leader that has lost its quorum goes on claiming for 10 s or more.
+	wipe := func(w *world, nodes ...*node) {
+		w.restart(nodes...)
+		for _, n := range nodes {
+			clear(n.streams)
+		}
+		w.watch(3 * time.Second)
+	}
+	file := streamConfig{}
+	tell(t, []story{
+		{"all are wiped, the leader last", 3, seen(file, func(w *world) {
+			wipe(w, w.nodes[1:]...)
+			wipe(w, w.nodes[0])
+		}), ids("stream_vanished")},
+		{"all are wiped, the leader last, and the application makes it again", 3, seen(file, func(w *world) {
+			wipe(w, w.nodes[1:]...)
+			w.restart(w.nodes[0])
+			w.remake(5)
+		}), ids("stream_reset")},
+		{"all are wiped one by one", 3, seen(file, func(w *world) {
+			wipe(w, w.nodes[2])
+			wipe(w, w.nodes[1])
+			wipe(w, w.nodes[0])
+		}), ids("stream_rewound")},
+		{"the followers are wiped, and the leader follows their meta group", 3, seen(file, func(w *world) {
+			wipe(w, w.nodes[1:]...)
+			w.lead(orders, "")
+			w.watch(5 * time.Second)
+			w.remove()
+		}), ids("stream_rewound")},
+		{"the followers are wiped and catch up, and it is deleted", 3, seen(file, func(w *world) {
+			wipe(w, w.nodes[1:]...)
+			for _, n := range w.nodes[1:] {
+				copied := *w.copyOn(0)
+				n.streams[orders] = &copied
+			}
+			w.lead(orders, "n1")
+			w.poll()
+			w.remove()
+		}), nil},
+		{"made after restarts, and deleted before its followers are seen to have it", 3, func(w *world) {
+			w.poll()
+			w.restart()
+			w.watch(time.Minute)
+			w.remake(5)
+			clear(w.nodes[1].streams)
+			clear(w.nodes[2].streams)
+			w.poll()
+			w.remove()
+		}, nil},
+	})
+}

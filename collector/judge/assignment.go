@@ -57,3 +57,15 @@ func (j *Judge) disowned(s *stream, sys *system) bool {
 		return !sv.AccountView && s.unknownTo(sv) && s.lastKnown.Sub(later(sv.runSeen, j.started)) > settleFor
 	})
 }
+
+// deserted reports whether the leader's quorum is down or lacks the stream. It goes on claiming for 10 to 20 s.
+func (s *stream) deserted() bool {
+	left := len(s.leader.Peers) + 1
+	for _, peer := range s.leader.Peers {
+		sv := s.leader.server.system.servers[peer.Name]
+		if sv != nil && !sv.AccountView && !slices.ContainsFunc(s.copies, func(r replica) bool { return r.server == sv && r.grouped() }) {
+			left--
+		}
+	}
+	return left <= (len(s.leader.Peers)+1)/2
+}

@@ -28,7 +28,7 @@ func (j *Judge) moveMark(s *stream, subject *invariant.Stream) {
 
 	memory, mark := s.memory, subject.NewMark()
 	holders := holdersOf(s, memory.Holders)
-	epoch := j.epochOf(s.leader, memory.Epoch)
+	epoch := j.epochOf(s, memory.Epoch)
 	memory.Mark.Seen = mark.Seen // a later time alone is not worth a write
 	intent := s.intent.After(snap.Began)
 	if mark != memory.Mark || intent != memory.Intent || memory.Epoch != epoch || !slices.Equal(holders, memory.Holders) || j.ledger.Streams[s.key] == nil {
@@ -50,9 +50,11 @@ func (j *Judge) noteIntent(s *stream) {
 	}
 }
 
-// epochOf dates a leader's read. It says nothing of a restart that was only seen after it began.
-func (j *Judge) epochOf(leader *replica, before uint64) uint64 {
-	if restart := leader.server.system.lastRestart; restart != nil && restart != leader.server && restart.runSeen.After(leader.read) {
+// epochOf dates a leader's read. It says nothing of a restart that was only seen after it began,
+// nor of the restarts that cost it its quorum.
+func (j *Judge) epochOf(s *stream, before uint64) uint64 {
+	leader, restart := s.leader, s.leader.server.system.lastRestart
+	if restart != nil && restart != leader.server && restart.runSeen.After(leader.read) || before > 0 && s.deserted() {
 		return max(before, leader.server.Epoch)
 	}
 	return j.ledger.Epoch
