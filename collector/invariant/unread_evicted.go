@@ -10,7 +10,8 @@ var UnreadEvicted = Invariant{
 	Blind: "The count is exact for an unfiltered consumer without redeliveries, on a stream with limits retention, no holes, no purges " +
 		"and no message above a twentieth of `max_bytes`. Otherwise it is a lower bound: a filtered consumer is judged by what becomes " +
 		"of its pending messages, which misses those that come and go between two reads. A purge that leaves a stream within a twentieth " +
-		"of a limit, or that publishers refill between two reads, can be counted too.",
+		"of a limit, or that publishers refill between two reads, can be counted too. " +
+		"With per-message TTLs, schedules or a per-subject limit, only a stream that is full and has no holes is judged.",
 	Consumer: func(s *Stream, c *Consumer) Result {
 		evicted, exact := Evicted(s, c)
 		switch {
@@ -54,7 +55,9 @@ func Evicted(s *Stream, c *Consumer) (n uint64, exact bool) {
 	if to <= from && earlier == 0 {
 		return 0, true
 	}
-	if c.Delivered.Consumer < mark.Deliveries || config.MaxPerSubject > 0 || config.SelfDeleting {
+	// TTLs and per-subject limits move the front too, but seldom keep a stream full and without a hole.
+	otherCause := (config.MaxPerSubject > 0 || config.SelfDeleting) && (!s.full() || s.Removals.Holes)
+	if c.Delivered.Consumer < mark.Deliveries || otherCause {
 		return 0, false
 	}
 	delivered := c.Delivered.Consumer - mark.Deliveries

@@ -278,3 +278,20 @@ func BenchmarkChecks(b *testing.B) {
 		b.Fatalf("%d consumers were checked", held)
 	}
 }
+
+func TestEvictionBesideOtherRemovals(t *testing.T) {
+	overrun := func(config streamConfig) func(*world) {
+		return seen(config, func(w *world) {
+			w.consume(behind(40, 60), durable)
+			w.poll()
+			w.set(orders, w.holding(501, 600))
+			w.consume(behind(40, 100), durable)
+		})
+	}
+	tell(t, []story{
+		{"max_msgs, where TTLs are allowed", 1, overrun(streamConfig{MaxMessages: 100, SelfDeleting: true}), ids("unread_evicted")},
+		{"max_bytes, far from a per-subject limit", 1, overrun(streamConfig{MaxBytes: 10_000, MaxPerSubject: 1e6}), ids("unread_evicted")},
+		{"TTLs, far from max_msgs", 1, overrun(streamConfig{MaxMessages: 1000, SelfDeleting: true}), nil},
+		{"a per-subject limit, far from max_msgs", 1, overrun(streamConfig{MaxMessages: 1000, MaxPerSubject: 100}), nil},
+	})
+}
