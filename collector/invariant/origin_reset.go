@@ -26,8 +26,10 @@ var OriginReset = Invariant{
 		summary := say("The copy has reached sequence %d of %s, which now ends at %d; new messages are skipped", position, l.Name, l.Origin.Last)
 		claim := Claim{Evidence: l.evidence(s, summary, drift, position), Patience: Reread, Steady: position}
 		// An origin with nothing newer than the copy may be a leader that is still replaying its log.
+		// One with nothing from after it was made may still be filling, from a backup or from its own origin.
 		if copied := s.Leader.State.LastTime; l.Origin.LastTime <= copied {
-			if claim.Steady = steady(position, l.Origin.Last); l.OriginReplicated && l.OriginCreated < copied {
+			claim.Steady = steady(position, l.Origin.Last)
+			if l.OriginReplicated && l.OriginCreated < copied || l.Origin.LastTime < l.OriginCreated {
 				claim.Patience = Settle
 			}
 		}

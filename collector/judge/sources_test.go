@@ -302,3 +302,26 @@ func TestAClustersRestartMovesTheTimeOfCreationToThatOfARepeatedRequest(t *testi
 	w.rounds(60, view)
 	w.expect(t)
 }
+
+func TestWhenAMirrorsOriginIsFilledAgain(t *testing.T) {
+	refilled := func(upTo uint64) func(*world) {
+		return seen(streamConfig{}, func(w *world) {
+			w.nodes[0].version = "2.15.3"
+			backup := w.copyOn(0).State
+			w.copy("APP/COPY", snapshot.Link{Name: "ORDERS", Mirror: true}, backup)
+			w.watch(time.Minute)
+			w.remove()
+			w.watch(15 * time.Minute)
+			w.place(orders, streamConfig{}, snapshot.State{})
+			for w.watch(3 * time.Second); w.copyOn(0).State.Last < upTo; w.watch(4 * time.Second) {
+				backup.Last = w.copyOn(0).State.Last + 10
+				backup.Messages = backup.Last
+				w.set(orders, backup)
+			}
+		})
+	}
+	tell(t, []story{
+		{"by fits and starts, from a whole backup", 1, refilled(100), nil},
+		{"from an older backup", 1, refilled(50), ids("origin_reset")},
+	})
+}
