@@ -149,7 +149,11 @@ func (s *Stream) keepsAll() bool {
 func passed(a, b *Replica) bool { return b.Previous != nil && a.State.Last > b.Previous.Last }
 
 // expiring reports whether the oldest message of a, which b no longer has, is due to expire on either clock.
+// A message's own TTL is not told, so there it is enough that b removes messages by a clock that is ahead.
 func (s *Stream) expiring(a, b *Replica) bool {
+	if s.Config.SelfDeleting && a.State.Messages > b.State.Messages && b.removing() && b.Now.Sub(a.Now) > time.Second {
+		return true
+	}
 	return s.Config.MaxAge > 0 && a.State.Messages > 0 && a.State.First < b.State.First &&
 		a.State.FirstTime.Add(s.Config.MaxAge) < max(a.Now, b.Now).Add(expiryMargin)
 }

@@ -244,3 +244,30 @@ func TestAnOriginThatReplaysItsLogIsNotReset(t *testing.T) {
 	w.watch(time.Minute)
 	w.expect(t)
 }
+
+func TestTTLsOnAReplicaWhoseClockIsFast(t *testing.T) {
+	// One message a second lives for 100 s.
+	beating := func(config streamConfig, skew time.Duration) func(*world) {
+		return seen(config, func(w *world) {
+			w.nodes[2].skew = skew
+			last := uint64(100)
+			beat := func(early uint64) func() {
+				return func() {
+					last++
+					state := w.holding(last-99, last)
+					state.FirstTime = w.time().Add(-99 * time.Second)
+					w.set(orders, state)
+					fast := &w.copyOn(2).State
+					fast.First, fast.Messages = fast.First+early, fast.Messages-early
+				}
+			}
+			w.watch(pastEveryHold, beat(3))
+			beat(0)()
+		})
+	}
+	tell(t, []story{
+		{"max_age", 3, beating(streamConfig{MaxAge: 100 * time.Second}, 3*time.Second), nil},
+		{"TTLs", 3, beating(streamConfig{SelfDeleting: true}, 3*time.Second), nil},
+		{"TTLs, and clocks that agree", 3, beating(streamConfig{SelfDeleting: true}, 0), ids("replica_diverged")},
+	})
+}
