@@ -124,14 +124,14 @@ func upgrade(st *stage) {
 	}
 }
 
-// stepDown changes the leader of the meta group, and of every replicated stream and consumer.
+// stepDown changes the leader of the meta group, and of every replicated stream and lasting consumer.
 func stepDown(st *stage) {
 	st.underTraffic(func() {
 		st.must(st.client.Do(func(ctx context.Context) error { return st.client.SystemAPI(ctx, "META.LEADER.STEPDOWN", "") }))
 		for name, stream := range st.streams() {
 			st.depose("STREAM.LEADER.STEPDOWN."+name, stream.Cluster)
 			for _, consumer := range stream.Consumers {
-				if consumer.Config.Durable != "" {
+				if consumer.Config.Durable != "" && consumer.Config.InactiveThreshold == 0 { // any other may expire before its turn
 					st.depose("CONSUMER.LEADER.STEPDOWN."+name+"."+consumer.Name, consumer.Cluster)
 				}
 			}
@@ -150,13 +150,15 @@ func (st *stage) depose(subject string, group *jetstream.ClusterInfo) {
 func removeReplicas(st *stage) {
 	st.underTraffic(func() {
 		for name, stream := range st.streams() {
-			leader, err := st.lab.Leader(name)
-			if err != nil || len(stream.Cluster.Replicas) == 0 {
-				st.t.Fatalf("stream %s is not replicated: %v", name, err)
+			if stream.Config.Replicas < 2 {
+				st.t.Fatalf("stream %s is not replicated", name)
 			}
-			st.must(st.client.Once(func(ctx context.Context) error {
+			var leader *natslab.Server
+			st.must(natslab.Eventually(natslab.Patience, func() (err error) { leader, err = st.lab.Leader(name); return err }))
+			const peerNotMember = 10040
+			st.must(st.client.DoUnrepeatable(func(ctx context.Context) error {
 				return st.client.API(ctx, "STREAM.PEER.REMOVE."+name, fmt.Sprintf(`{"peer":%q}`, leader.Name))
-			}))
+			}, peerNotMember))
 			st.must(natslab.Eventually(natslab.Patience, func() error {
 				if _, err := leader.Stream(name); !errors.Is(err, natslab.ErrNotListed) {
 					return fmt.Errorf("%s still holds %s: %w", leader.Name, name, err)

@@ -95,11 +95,6 @@ func (s *scene) await(question func(context.Context) error) {
 // linger gives the exporter a chance to see a state in passing.
 func (s *scene) linger() { time.Sleep(2 * rig.PollInterval) }
 
-func (s *scene) api(verb, body string) {
-	s.t.Helper()
-	s.do(func(ctx context.Context) error { return s.stage.client.API(ctx, verb+"."+s.stream(), body) })
-}
-
 func (s *scene) create(config streamConfig) {
 	s.t.Helper()
 	config.Name, config.Replicas = s.stream(), cmp.Or(config.Replicas, s.replicas)
@@ -121,11 +116,17 @@ func (s *scene) delete() {
 	s.do(func(ctx context.Context) error { return s.stage.client.DeleteStream(ctx, s.stream()) })
 }
 
-func (s *scene) purge(request string) { s.t.Helper(); s.api("STREAM.PURGE", request) }
+func (s *scene) purge(request string) {
+	s.t.Helper()
+	s.do(func(ctx context.Context) error { return s.stage.client.API(ctx, "STREAM.PURGE."+s.stream(), request) })
+}
 
 func (s *scene) deleteMessage(seq uint64) {
 	s.t.Helper()
-	s.api("STREAM.MSG.DELETE", fmt.Sprintf(`{"seq":%d,"no_erase":%t}`, seq, seq%2 == 0))
+	const sequenceNotFound, deleteFailed = 10043, 10057
+	labtest.Must(s.t, s.stage.client.DoUnrepeatable(func(ctx context.Context) error {
+		return s.stage.client.API(ctx, "STREAM.MSG.DELETE."+s.stream(), fmt.Sprintf(`{"seq":%d,"no_erase":%t}`, seq, seq%2 == 0))
+	}, sequenceNotFound, deleteFailed))
 }
 
 func (s *scene) info() (info *jetstream.StreamInfo) {

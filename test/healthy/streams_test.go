@@ -149,6 +149,8 @@ var streamScenarios = []scenario{
 		setup: func(s *scene) { s.create(streamConfig{Retention: jetstream.InterestPolicy}) },
 		round: func(s *scene) {
 			s.durable("leaving", consumerConfig{})
+			// The other two servers are enough to answer, and the stream's leader skips messages until it has the consumer too.
+			s.expect("the consumer", func(got state) bool { return got.Consumers > 0 })
 			s.publish("a", 3)
 			s.holds(3)
 			s.linger()

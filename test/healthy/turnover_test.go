@@ -30,7 +30,7 @@ func TestShortLivedStreamsAtARestart(t *testing.T) {
 			}
 			runJob("LAST", 2)
 
-			labtest.Must(t, w.Signal(syscall.SIGSTOP)) // so that no poll falls in between
+			labtest.Must(t, w.Freeze()) // so that no poll falls in between
 			labtest.Must(t, client.DeleteStream(t.Context(), "LAST"))
 			labtest.Must(t, lab.Servers[0].Restart())
 			labtest.Must(t, w.Signal(syscall.SIGCONT))

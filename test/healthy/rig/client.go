@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -53,6 +54,21 @@ func (c *Client) Once(operation func(context.Context) error) error {
 // Do repeats an operation until it succeeds: it may go unanswered while leaders are elected.
 func (c *Client) Do(operation func(context.Context) error) error {
 	return natslab.Eventually(natslab.Patience, func() error { return c.Once(operation) })
+}
+
+// DoUnrepeatable is Do for an operation that the server refuses, with one of these
+// codes, once it is done. That counts as success only after an attempt went unanswered.
+func (c *Client) DoUnrepeatable(operation func(context.Context) error, alreadyDone ...jetstream.ErrorCode) error {
+	var unanswered bool
+	return c.Do(func(ctx context.Context) error {
+		err := operation(ctx)
+		refusal, refused := errors.AsType[*jetstream.APIError](err)
+		if refused && unanswered && slices.Contains(alreadyDone, refusal.ErrorCode) {
+			return nil
+		}
+		unanswered = unanswered || !refused
+		return err
+	})
 }
 
 // Ask makes one attempt at a question, which is not counted as an operation.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -129,6 +130,18 @@ func (w *Watcher) Kill() {
 	w.Exporter.Kill()
 	w.before = counters{w.before.polls + w.now.polls, w.before.losses + w.now.losses}
 	w.now = counters{}
+}
+
+// Freeze suspends the exporter until SIGCONT, and returns once it has stopped and its last reads are answered.
+func (w *Watcher) Freeze() error {
+	if err := w.Signal(syscall.SIGSTOP); err != nil {
+		return err
+	}
+	if _, err := syscall.Wait4(w.PID(), nil, syscall.WUNTRACED, nil); err != nil {
+		return err
+	}
+	// A read that it had already sent is ahead of this one.
+	return w.lab.Each(func(server *natslab.Server) error { _, err := server.Jsz(); return err })
 }
 
 // Findings lists all that any scrape has shown, the oldest first.
