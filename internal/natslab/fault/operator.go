@@ -2,6 +2,7 @@ package fault
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -54,6 +55,8 @@ func changeConsumerLeader(s *Scene) error {
 	})
 }
 
+var errNotMember = &jetstream.APIError{ErrorCode: 10044}
+
 // removeVictim takes the victim out of the meta group.
 func removeVictim(s *Scene) error {
 	conn, err := s.Lab.ConnectTo(s.others()[0].URL(natslab.SystemUser))
@@ -62,6 +65,10 @@ func removeVictim(s *Scene) error {
 	}
 	return s.eventually(func(ctx context.Context) error {
 		_, err := natslab.Request(ctx, conn, "$JS.API.SERVER.REMOVE", fmt.Sprintf(`{"peer":%q}`, s.Victim.Name))
+		// A removal may take effect and go unanswered.
+		if errors.Is(err, errNotMember) {
+			return nil
+		}
 		return err
 	})
 }

@@ -17,7 +17,9 @@ var DeleteMissed = Fault{
 	Lab:     threeServers,
 	Prepare: steps(replicatedStream, pickBystander),
 	// After kill -9 the follower still counts as a place for the new stream. The next meta leader takes the snapshot.
-	Cause: steps(avoidVictim, killVictim, deleteStream(Stream), createStream(jetstream.StreamConfig{Replicas: 3}), createConsumer,
+	// A meta leader that has not applied the delete yet would give the new stream the old one's Raft group.
+	Cause: steps(avoidVictim, killVictim, deleteStream(Stream), await(elsewhere(streamIsGone)),
+		createStream(jetstream.StreamConfig{Replicas: 3}), createConsumer,
 		work(10, smallMessage), await(elsewhere(consumerAt(10))), changeMetaLeader, startAll,
 		await(atVictim(knowsLeaders)), await(handConsumerToVictim)),
 	Shows:  steps(atVictim(booted, streamAt(Stream, 100), leadsConsumer), elsewhere(streamAt(Stream, 10))),
