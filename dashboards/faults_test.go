@@ -191,9 +191,7 @@ func evictFromAwkwardStream(t *testing.T, v *view, js jetstream.JetStream) {
 		}
 	}
 	publish(1)
-	message, err := consumer.Next()
-	labtest.Must(t, err)
-	labtest.Must(t, message.DoubleAck(ctx))
+	labtest.Must(t, labtest.Pull(t, consumer).DoubleAck(ctx))
 	v.await(t, fmt.Sprintf(`count(nats_jetstream_consumer_last_ack_timestamp_seconds{consumer=%q}) == 2`, awkward))
 	publish(2 * keptMessages)
 }

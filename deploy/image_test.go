@@ -50,6 +50,7 @@ func TestImage(t *testing.T) {
 		mounts, args := []string{volume + ":" + img.volume()}, harness.Monitor.Flags(scene.Lab)
 
 		first, stop := img.start(t, mounts, args)
+		await(t, first, "nats_jetstream_stream_last_sequence", nil) // the first save does not wait for a slow server
 		await(t, first, "jetstream_exporter_ledger_last_save_timestamp_seconds", nil)
 		stop()
 		files := 0

@@ -22,9 +22,7 @@ func stage(t *testing.T, f fault.Fault, version string) *fault.Scene {
 }
 
 func ackNext(t *testing.T, consumer jetstream.Consumer) {
-	message, err := consumer.Next()
-	labtest.Must(t, err)
-	labtest.Must(t, message.DoubleAck(t.Context()))
+	labtest.Must(t, labtest.Pull(t, consumer).DoubleAck(t.Context()))
 }
 
 func TestReadOnlyStorePagesBeforeTheReset(t *testing.T) {

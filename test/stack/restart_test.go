@@ -55,8 +55,12 @@ func TestRollingRestartUnderLoadPagesNobody(t *testing.T) {
 
 // load publishes to a new stream and acknowledges what arrives, until the test ends. It counts the latter.
 func load(t *testing.T, js jetstream.JetStream, config jetstream.StreamConfig) *atomic.Int64 {
-	stream, err := js.CreateStream(t.Context(), config)
-	labtest.Must(t, err)
+	var stream jetstream.Stream
+	// A new meta leader places no replica on a server whose figures have not reached it yet.
+	labtest.Must(t, natslab.Eventually(natslab.Patience, func() (err error) {
+		stream, err = js.CreateStream(t.Context(), config)
+		return err
+	}))
 	consumer, err := stream.CreateConsumer(t.Context(), jetstream.ConsumerConfig{Durable: "worker", AckWait: 5 * time.Second})
 	labtest.Must(t, err)
 
