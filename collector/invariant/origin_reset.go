@@ -5,7 +5,8 @@ var OriginReset = Invariant{
 	ID: "origin_reset", Alert: "JetStreamOriginReset", Loss: true,
 	Violated: "A mirror or source is past the last sequence of its origin, and so skips the origin's new messages. `stream` names the copy.",
 	Exempt: "A copy that is set to start at a sequence still to come. A source whose origin is still empty, " +
-		"or was recreated under nats-server 2.15, where the source starts over by itself.",
+		"or was recreated under nats-server 2.15, where the source starts over by itself. " +
+		"An origin that is being restored, unless that stands still for 8 s.",
 	Blind: "An origin that the exporter does not read, or that a source imports from another account. " +
 		"Before nats-server 2.15 a source " +
 		"does not tell its position: a filtered one is unknown, and one of several is seen only while the others are quiet.",

@@ -12,7 +12,8 @@ var ReplicaDiverged = Invariant{
 	Violated: "Replicas that their leader calls current disagree on content at the same last sequence, or keep different " +
 		"holes or counts while both advance, or a follower stays ahead of its leader. `server` names the minority, and is empty without a majority.",
 	Exempt: "Differences that still move, and expiry that one server's clock has not reached. Acknowledgements and TTLs " +
-		"reach each replica on their own, so such streams get the hold of a consumer check.",
+		"reach each replica on their own, so such streams get the hold of a consumer check. " +
+		"A replica with TTLs is not judged short while it removes messages by a fast clock.",
 	Blind: "Equal figures over different contents. Replicas on servers that are not read, and so all of them through a plain account. " +
 		"An interest or work-queue stream for as long as it is too busy for its replicas to be read at the same sequence.",
 	Replica: func(s *Stream, r *Replica) Result {

@@ -121,6 +121,9 @@ func (e *Exporter) PID() int { return e.process.PID() }
 // Signal sends sig and does not wait.
 func (e *Exporter) Signal(sig syscall.Signal) error { return e.process.Signal(sig) }
 
+// Suspend stops the process until SIGCONT.
+func (e *Exporter) Suspend() error { return e.process.Suspend() }
+
 // Stop sends SIGTERM, and fails unless the exporter then exits 0.
 func (e *Exporter) Stop() error {
 	if e.process == nil {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -134,10 +133,7 @@ func (w *Watcher) Kill() {
 
 // Freeze suspends the exporter until SIGCONT, and returns once it has stopped and its last reads are answered.
 func (w *Watcher) Freeze() error {
-	if err := w.Signal(syscall.SIGSTOP); err != nil {
-		return err
-	}
-	if _, err := syscall.Wait4(w.PID(), nil, syscall.WUNTRACED, nil); err != nil {
+	if err := w.Suspend(); err != nil {
 		return err
 	}
 	// A read that it had already sent is ahead of this one.
