@@ -10,7 +10,6 @@ var StreamReset = Invariant{
 		"and the recreation of a young one in an account that keeps deleting streams of its age.",
 	Blind: "A write that is lost between two polls. A lost tail that publishers refill between two polls, " +
 		"unless the oldest message that is left is a new one under an old sequence. A recreation or restore within one poll of a restart is taken for a loss. " +
-		"So is a stream that a downgrade keeps offline, if the exporter restarted too: it does not remember versions. " +
 		"Through a plain account, restarts in a cluster: there a fall that a restore could explain is `stream_rewound`.",
 	Stream: func(s *Stream) Result {
 		if s.Leader == nil {

@@ -193,14 +193,17 @@ func TestWhenAServerIsDowngraded(t *testing.T) {
 	blank := func(w *world) { w.set(orders, snapshot.State{}) }
 	tell(t, []story{
 		{"listed with no figures", 1, to("2.11.17", blank), ids("stream_rewound")},
-		{"the origin of a mirror, through one more restart", 1, to("2.11.17", func(w *world) {
+		{"the origin of a mirror, through one more restart of server and exporter", 1, to("2.11.17", func(w *world) {
 			w.copy("APP/COPY", snapshot.Link{Name: "ORDERS", Mirror: true}, w.holding(1, 100))
 			blank(w)
 			w.watch(time.Minute)
 			w.restart()
+			w.restartExporter()
 		}), ids("stream_rewound")},
-		{"listed with no figures to an exporter that restarted too", 1, to("2.11.17", func(w *world) { blank(w); w.restartExporter() }), ids("stream_reset")},
+		{"listed with no figures to an exporter that restarted too", 1, to("2.11.17", func(w *world) { blank(w); w.restartExporter() }), ids("stream_rewound")},
 		{"left out by a cluster", 3, to("2.11.17", (*world).remove), ids("stream_rewound")},
+		{"left out by a cluster, to an exporter that restarted too", 3, to("2.11.17", func(w *world) { w.remove(); w.restartExporter() }), ids("stream_rewound")},
+		{"lost by a cluster at a later restart", 3, to("2.11.17", func(w *world) { w.watch(time.Minute); w.restart(); w.remove() }), ids("stream_vanished")},
 		{"gone from a standalone server", 1, to("2.11.17", (*world).remove), ids("stream_vanished")},
 		{"its tail lost", 1, to("2.11.17", func(w *world) { w.cutTo(50) }), ids("stream_reset")},
 		{"emptied by a version that sets nothing aside", 1, to("2.10.22", blank), ids("stream_reset")},

@@ -72,7 +72,7 @@ func (j *Judge) describeLinks(s *stream, subject *invariant.Stream) []invariant.
 // tellsItsEnd reports whether a copy can be measured against the stream's last sequence.
 // An empty mirror's falls back under each new leader, until that has reached its own origin.
 func (s *stream) tellsItsEnd() bool {
-	if s.leader == nil || s.setAside {
+	if s.leader == nil || s.setAside() {
 		return false
 	}
 	return s.config == nil || !s.config.Mirrors() || s.leader.State.Messages > 0 || len(s.leader.Peers) == 0

@@ -50,6 +50,7 @@ func (j *Judge) identifyServers() (strangers []stranger) {
 	for _, s := range j.servers {
 		if s.latest() != nil {
 			j.followRun(s)
+			j.noteVersion(s)
 			j.placeInSystem(s)
 			s.movesCreated = !s.Clustered && s.latest().Server.OlderThan("2.14.6")
 		}
@@ -117,9 +118,6 @@ func (j *Judge) unconfigured(s *server) bool { return !slices.ContainsFunc(s.Rou
 // followRun notices a restart.
 func (j *Judge) followRun(s *server) {
 	snap := s.latest()
-	if snap.Server.ID != s.Run || s.answered.IsZero() {
-		s.noteVersion()
-	}
 	if snap.Server.ID != s.Run {
 		// Its uptime alone would be fooled by a clock that is set at boot.
 		late := snap.Server.Now.Sub(snap.Server.Start) > lateSight && snap.Ended.Sub(s.answered) > lateSight

@@ -20,9 +20,6 @@ type server struct {
 	// server's clock, or 0 if it saw the process take over from the one before.
 	unwatchedUntil snapshot.Time
 	restarts       uint64
-	// version is that of the current process. downgraded is set if the one before was newer.
-	version    string
-	downgraded bool
 	// consumers is the read of consumers that its streams point into.
 	consumers     *snapshot.Snapshot
 	disabledSince time.Time

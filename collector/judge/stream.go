@@ -43,8 +43,6 @@ type stream struct {
 	// restored is when it was last seen to be, and buried is set from its going until it is back.
 	restored time.Time
 	buried   bool
-	// setAside is set while a downgraded server lists it and keeps it offline.
-	setAside bool
 	// lastSeen is when a copy last was, and missingSince when its servers stopped listing any.
 	lastSeen, missingSince time.Time
 
@@ -168,7 +166,6 @@ func (j *Judge) lineUp(s *stream) {
 	}
 	s.leader = s.chooseLeader()
 	s.buried = s.buried && s.leader == nil
-	s.watchForSetAside()
 	j.watchAssignments(s)
 
 	teller := s.leader

@@ -38,7 +38,7 @@ func (j *Judge) describe(s *stream, sys *system) *invariant.Stream {
 	out.AccountGone = out.Absent && s.anyHolder(sys, s.lostAccount)
 	out.JustRestored = out.Absent && s.mayDropRestore(sys)
 	out.Since = j.sinceMark(s, sys, out.Absent)
-	out.SetAside = s.setAside && s.leader != nil || out.Absent && s.leftOutByDowngrade(sys)
+	out.SetAside = s.setAside() || out.Absent && s.leftOutByDowngrade(sys)
 	if s.memory != nil {
 		out.Mark = &s.memory.Mark
 		out.ShortLived = out.Since.Holders == invariant.Restarted && s.shortLived(sys)

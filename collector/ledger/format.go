@@ -6,8 +6,8 @@ import (
 	"github.com/jetstream-exporter/jetstream-exporter/collector/snapshot"
 )
 
-// version is that of the format below. It is released: a change to these types, or to those
-// they embed, needs a new version and a migration. testdata holds a folder of each version.
+// version is that of the format below. It is released: these types, and those they embed, may gain a field
+// whose absence is harmless. Any other change needs a new version and a migration. testdata holds a folder of each version.
 const version = 1
 
 // A segment is one gzip file of JSON values: a header, then entries.

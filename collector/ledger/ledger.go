@@ -49,6 +49,9 @@ type Server struct {
 	Epoch uint64 `json:"epoch"`
 	// Restarted is set if an earlier run was known.
 	Restarted bool `json:"restarted,omitzero"`
+	// Version is that of its current process, and DowngradedIn the epoch of the last downgrade that may have set streams aside.
+	Version      string `json:"version,omitempty"`
+	DowngradedIn uint64 `json:"downgraded_in,omitzero"`
 }
 
 // Route is one way in which a server is read.

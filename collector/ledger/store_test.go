@@ -35,6 +35,11 @@ var (
 
 // fill sets every field that is saved.
 func fill(l *Ledger) {
+	fillAsFirstReleased(l)
+	l.Servers[0].Version, l.Servers[0].DowngradedIn = "2.12.15", 3
+}
+
+func fillAsFirstReleased(l *Ledger) {
 	rules := invariant.Rules{MaxPerSubject: 3, Limited: true, Consumed: true, DenyDelete: true, DenyPurge: true}
 	l.Epoch = 7
 	l.Servers = []*Server{{
@@ -59,6 +64,11 @@ func fill(l *Ledger) {
 }
 
 func expectFilled(t *testing.T, got *Ledger) {
+	t.Helper()
+	expectFilledBy(t, got, fill)
+}
+
+func expectFilledBy(t *testing.T, got *Ledger, fill func(*Ledger)) {
 	t.Helper()
 	want := New()
 	fill(want)
@@ -98,7 +108,7 @@ func TestReleasedFormatsOpenWhole(t *testing.T) {
 			t.Fatal(err)
 		}
 		l, _ := open(t, dir)
-		expectFilled(t, l)
+		expectFilledBy(t, l, fillAsFirstReleased)
 	}
 }
 
