@@ -56,6 +56,7 @@ type plan struct {
 	cycles           int
 	cycle            time.Duration
 	peers, latency   bool
+	profile          bool
 	memoryConsumers  bool
 	// flags are added to our exporter's.
 	flags []string
@@ -77,6 +78,8 @@ func parse(args []string) (plan, error) {
 	app.Flag("cycle", "Length of a cycle, and our exporter's poll interval.").Default("15s").DurationVar(&p.cycle)
 	app.Flag("peers", "Measure the other exporters.").Default("true").BoolVar(&p.peers)
 	app.Flag("latency", "Also time 200 publishes a second. They blur the server's CPU.").BoolVar(&p.latency)
+	app.Flag("profile", "Take the servers' CPU from their own profiles, and count only what goes to monitoring. "+
+		"Use it for a large busy load, whose traffic drowns the difference.").BoolVar(&p.profile)
 	app.Flag("server-version", "nats-server version, instead of the one in go.mod.").StringVar(&p.version)
 	app.Arg("flags", "More flags for our exporter, after --.").StringsVar(&p.flags)
 	if _, err := app.Parse(args); err != nil {
@@ -88,6 +91,9 @@ func parse(args []string) (plan, error) {
 	}
 	if p.cycles < 1 || p.cycle <= 0 || p.busyShare <= 0 || p.busyShare > 1 {
 		return p, errors.New("--cycles and --cycle must be above 0, and --busy-share above 0 and at most 1")
+	}
+	if p.profile && p.cycle > longestProfile {
+		return p, fmt.Errorf("--profile needs a --cycle of at most %s", longestProfile)
 	}
 	return p, nil
 }

@@ -45,6 +45,9 @@ func (b *bench) markdown(r round) string {
 	if b.memoryConsumers {
 		traffic += ", state in memory"
 	}
+	if b.profile {
+		traffic += ", servers profiled"
+	}
 	if b.churn > 0 {
 		traffic += sprintf(", %d new ephemerals a second", b.churn)
 	}

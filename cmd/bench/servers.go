@@ -53,7 +53,7 @@ func (b *bench) watchServers(ctx context.Context, cycles int, cycle func(i int) 
 	}
 	for i := 0; i < cycles && err == nil; i++ {
 		var used usage
-		used, err = b.usageDuring(func() error { return cycle(i) })
+		used, err = b.usageDuring(ctx, func() error { return cycle(i) })
 		w.cycles = append(w.cycles, used)
 	}
 	stop()
@@ -62,23 +62,33 @@ func (b *bench) watchServers(ctx context.Context, cycles int, cycle func(i int) 
 	return w, err
 }
 
-func (b *bench) usageDuring(do func() error) (usage, error) {
-	var pids []int
-	for _, server := range b.lab.Servers {
-		pids = append(pids, server.PID())
-	}
+func (b *bench) usageDuring(ctx context.Context, do func() error) (usage, error) {
 	before, err := b.allocated()
 	if err != nil {
 		return usage{}, err
 	}
 	began := time.Now()
-	cpu, err := cpuDuring(do, pids...)
+	cpu, err := b.serverCPUDuring(ctx, do)
 	if err != nil {
 		return usage{}, err
 	}
 	length := time.Since(began)
 	after, err := b.allocated()
 	return usage{length, cpu, after - before}, err
+}
+
+func (b *bench) serverCPUDuring(ctx context.Context, do func() error) (time.Duration, error) {
+	if b.profile {
+		var work errgroup.Group
+		work.Go(do)
+		cpu, err := b.profileServers(ctx)
+		return cpu, errors.Join(err, work.Wait())
+	}
+	var pids []int
+	for _, server := range b.lab.Servers {
+		pids = append(pids, server.PID())
+	}
+	return cpuDuring(do, pids...)
 }
 
 // allocated sums the bytes that the servers have ever allocated.
