@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -27,15 +28,27 @@ func freezeVictim(s *Scene) error {
 // othersElect waits until the cluster works without the victim.
 func othersElect(s *Scene) error { return natslab.WaitMetaLeader(s.others()...) }
 
+// leader waits for a server to lead Stream. None does for a moment even as a lone copy leaves its old Raft group.
+func (s *Scene) leader() (leader *natslab.Server, err error) {
+	err = s.eventually(func(context.Context) (err error) {
+		leader, err = s.Lab.Leader(Stream)
+		return err
+	})
+	return leader, err
+}
+
 // pickLeader makes the leader of Stream the victim.
-func pickLeader(s *Scene) (err error) {
-	s.Victim, err = s.Lab.Leader(Stream)
+func pickLeader(s *Scene) error {
+	leader, err := s.leader()
+	if err == nil {
+		s.Victim = leader
+	}
 	return err
 }
 
 // pickFollower makes a follower of Stream the victim.
 func pickFollower(s *Scene) error {
-	leader, err := s.Lab.Leader(Stream)
+	leader, err := s.leader()
 	if err != nil {
 		return err
 	}

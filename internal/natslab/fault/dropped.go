@@ -27,7 +27,7 @@ func restoreDropped(stream Step, fixed string) Fault {
 		Cause:  restoreAtSecondAttempt,
 		Harms:  steps(await(everywhere(streamIsGone)), publishIsRefused),
 		Spares: since(fixed),
-		Intact: steps(pause(time.Second), publish(1, smallMessage), pickLeader, atVictim(streamHolds(Stream, 101))),
+		Intact: steps(pause(time.Second), publish(1, smallMessage), pickLeader, await(atVictim(streamHolds(Stream, 101)))),
 	}
 }
 

@@ -19,7 +19,7 @@ var UpdateForgotten = Fault{
 	Shows:   everywhere(booted, knowsMetaLeader, streamIsGone),
 	Harms:   publishIsRefused,
 	Spares:  outside("2.11", "2.12"),
-	Intact:  steps(settle, everywhere(streamHolds(Stream, 100))),
+	Intact:  cameBackWhole,
 }
 
 // UpdateHalfForgotten is UpdateForgotten with one server stopped cleanly, which saves a snapshot. That

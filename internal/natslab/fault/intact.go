@@ -34,8 +34,11 @@ var NewestForgotten = Fault{
 	Shows:   everywhere(booted, knowsMetaLeader, streamIsGone),
 	Harms:   steps(publishIsRefused, await(everywhere(streamIsGone))),
 	Spares:  since("2.11"),
-	Intact:  steps(settle, everywhere(streamHolds(Stream, 100))),
+	Intact:  cameBackWhole,
 }
+
+// A server that is current may still be applying its log.
+var cameBackWhole = steps(settle, await(everywhere(streamHolds(Stream, 100))))
 
 // PurgeUndone kills a follower after a purge that kept five messages, a kind of purge
 // that it skips when it replays its log. 2.10 had not saved it. 2.9 drops its copy
@@ -48,7 +51,7 @@ var PurgeUndone = Fault{
 	Shows:  steps(atVictim(booted, streamHolds(Stream, 200), knowsLeaders), elsewhere(streamHolds(Stream, 105))),
 	Harms:  steps(settle, atVictim(streamHolds(Stream, 200))),
 	Spares: since("2.11"),
-	Intact: steps(settle, everywhere(streamHolds(Stream, 105))),
+	Intact: steps(settle, await(everywhere(streamHolds(Stream, 105)))),
 }
 
 // AcksMissed stops a follower of a work queue while all but the first message are

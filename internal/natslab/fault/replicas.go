@@ -123,7 +123,7 @@ var SplitBrain = Fault{
 	Cause:   steps(avoidVictim, cutOff, othersElect, removeVictim, deleteStream(Stream), addStream(jetstream.StreamConfig{})),
 	Shows:   steps(atVictim(booted, leadsStream), atAnother(leadsStream)),
 	Harms: steps(publish(1, smallMessage), joinVictim, publish(1, smallMessage),
-		atVictim(leadsStream, streamAt(Stream, 101)), atAnother(leadsStream, streamAt(Stream, 1))),
+		await(atVictim(leadsStream, streamAt(Stream, 101))), await(atAnother(leadsStream, streamAt(Stream, 1)))),
 }
 
 // loneStream has 100 messages on one server of a cluster.

@@ -25,7 +25,7 @@ var ScaledOntoStale = Fault{
 	Shows:  steps(atVictim(booted, leadsStream, streamAt(Stream, 100)), elsewhere(streamIsGone)),
 	Harms:  sequencesAreReused,
 	Spares: keepsLeadersCopy,
-	Intact: steps(await(oneCopyIsLeft), publish(1, smallMessage), pickLeader, atVictim(streamHolds(Stream, 121))),
+	Intact: steps(await(oneCopyIsLeft), publish(1, smallMessage), pickLeader, await(atVictim(streamHolds(Stream, 121)))),
 }
 
 // overOnePoll lets an observer that looks every two seconds see a state.
@@ -44,7 +44,7 @@ func othersDropTheirCopies(s *Scene) error {
 // sequencesAreReused proves on 2.10 what happens there instead: the copy that is left takes no messages.
 func sequencesAreReused(s *Scene) error {
 	if outside("2.10", "2.11")(s.Victim.Version) {
-		return steps(publish(1, smallMessage), atVictim(streamAt(Stream, 101)))(s)
+		return steps(publish(1, smallMessage), await(atVictim(streamAt(Stream, 101))))(s)
 	}
 	return steps(publishIsRefused, atVictim(streamAt(Stream, 100)))(s)
 }
@@ -101,7 +101,7 @@ func scaleDownUnanswered(s *Scene) error {
 	if err := s.eventually(func(context.Context) error { return s.replaceLeader(metaLeader) }); err != nil {
 		return err
 	}
-	leader, err := s.Lab.Leader(Stream)
+	leader, err := s.leader()
 	if err != nil {
 		return err
 	}
