@@ -15,6 +15,8 @@ type Link struct {
 	Guessed bool
 	// SameOrigin is set when the origin is the very stream that was once seen to have Seq.
 	SameOrigin bool
+	// OriginIsLater is set when the origin's read began after the copy was last seen to grow.
+	OriginIsLater bool
 	// PreviousSeq is Seq at the read before.
 	PreviousSeq uint64
 	// Mark is what is remembered of the link, this read included.
@@ -25,13 +27,13 @@ type Link struct {
 type LinkMark struct {
 	// Copied is the origin's last sequence when the copy last grew.
 	Copied uint64
-	// CopyLast is the copy's own last sequence, and Quiet how many reads it has stood there.
+	// CopyLast is the copy's own last sequence, and Quiet how many of the two reads that settle Copied it has stood there.
 	CopyLast uint64
 	Quiet    uint8
 }
 
-// NextMark takes in a new read. The origin may have been read a moment before
-// the copy, so the estimate follows it for one more read after the copy stops.
+// NextMark takes in a new read. The origin may have been read well before
+// the copy, so the estimate follows it until it has been read after the copy stopped.
 func (l *Link) NextMark(s *Stream) LinkMark {
 	if l.Mirror || l.Seq > 0 {
 		return LinkMark{} // no estimate is needed, and none must be left for when a source starts over from 0
@@ -42,7 +44,9 @@ func (l *Link) NextMark(s *Stream) LinkMark {
 	}
 	if l.Origin != nil && mark.Quiet < 2 {
 		mark.Copied = minus(l.Origin.Last, l.Lag)
-		mark.Quiet++
+		if mark.Quiet == 0 || l.OriginIsLater {
+			mark.Quiet++
+		}
 	}
 	return mark
 }

@@ -12,7 +12,8 @@ import (
 
 // linkReads is what the judge keeps of one mirror or source between rounds.
 type linkReads struct {
-	read             time.Time
+	// read is that of the copy, and grew the round in which its last sequence was first seen.
+	read, grew       time.Time
 	seq, previousSeq uint64
 	// originCreated identifies the origin that was last seen to have seq.
 	originCreated snapshot.Time
@@ -43,6 +44,7 @@ func (j *Judge) describeLinks(s *stream, subject *invariant.Stream) []invariant.
 			if own := subject.Leader.State; told.Mirror && own.Messages > 0 && own.Last == link.Origin.Last && own.LastTime == link.Origin.LastTime {
 				seen.proven = origin.key
 			}
+			link.OriginIsLater = !origin.leader.read.Before(seen.grew)
 			link.Guessed = guessed && seen.proven != origin.key
 			if link.Origin.Last >= told.Seq {
 				seen.originCreated = origin.leader.Created
@@ -54,6 +56,9 @@ func (j *Judge) describeLinks(s *stream, subject *invariant.Stream) []invariant.
 		}
 		if !seen.read.Equal(s.leader.read) {
 			seen.read, seen.seq, seen.previousSeq = s.leader.read, told.Seq, seen.seq
+			if subject.Leader.State.Last != link.Mark.CopyLast {
+				seen.grew = j.Now
+			}
 			if next := link.NextMark(subject); next != link.Mark {
 				link.Mark, changed = next, true
 			}

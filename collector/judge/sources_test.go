@@ -325,3 +325,23 @@ func TestWhenAMirrorsOriginIsFilledAgain(t *testing.T) {
 		{"from an older backup", 1, refilled(50), ids("origin_reset")},
 	})
 }
+
+func TestASourceIsNotBehindAnOriginThatWasReadLate(t *testing.T) {
+	w := newWorld(3)
+	origin, holder := w.nodes[0], w.nodes[1]
+	w.place(orders, streamConfig{}, w.holding(1, 64), origin)
+	w.place("APP/COPY", streamConfig{Origins: []snapshot.Origin{{Name: "ORDERS"}}}, w.holding(1, 64), holder)
+	holder.streams["APP/COPY"].Links = []snapshot.Link{{Name: "ORDERS", Active: time.Second}}
+	w.watch(5 * time.Second)
+
+	old := w.direct(origin)
+	w.set(orders, w.holding(1, 65))
+	w.set("APP/COPY", w.holding(1, 65))
+	w.rounds(3, func() []judge.Reading { return []judge.Reading{old, w.direct(holder), w.direct(w.nodes[2])} })
+	w.watch(pastEveryHold)
+	w.expect(t)
+
+	w.set(orders, w.holding(1, 66))
+	w.watch(pastEveryHold)
+	w.expect(t, "mirror_stalled")
+}
