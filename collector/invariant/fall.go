@@ -23,7 +23,10 @@ func (s *Stream) fall() *setback {
 		summary = say("Sequence %d was written anew, though the stream had reached %d", leader.State.First, mark.State.Last)
 		size = mark.State.Last - leader.State.First + 1
 	}
-	claim := *s.awaitLeader(Claim{Evidence: s.sinceMark(summary, size), Event: true}, mark.State.LastTime).Claim
+	claim := Claim{Evidence: s.sinceMark(summary, size), Event: true, Patience: Reread}
+	if !s.scaledUpEmpty() {
+		claim = *s.awaitLeader(claim, mark.State.LastTime).Claim
+	}
 
 	switch {
 	case mark.Memory:
@@ -60,12 +63,24 @@ func (s *Stream) mayBeRestored() bool {
 	state := s.Leader.State
 	// As when a dead server's stream is placed on another: none of it is from before, and nobody saw it go.
 	startedOver := s.Since.Holders != StayedUp && state.Messages > 0 && s.writtenSinceMark(state.FirstTime)
-	return state.Last > 0 && !startedOver && !s.ConsumerAhead && !s.StoreError && !s.leaderFellAlone() && !s.keptStaleCopy()
+	return state.Last > 0 && !startedOver && !s.ConsumerAhead && !s.StoreError && !s.leaderFellAlone() && !s.keptStaleCopy() && !s.scaledUpEmpty()
 }
 
 // keptStaleCopy reports whether the stream was scaled down to a server that has been away, and the copies that went on were deleted.
 func (s *Stream) keptStaleCopy() bool {
 	return s.Since.Copies > 1 && len(s.Replicas) == 1 && s.Leader.Restarted && s.Leader.Created == s.Mark.Created
+}
+
+// scaledUpEmpty reports whether the new replicas of a lone copy began without it: their sequence 1 is newer than
+// what it held. No restore or replay of a log gives that. A plain account cannot tell which copies are new.
+func (s *Stream) scaledUpEmpty() bool {
+	before, leader := s.Mark.State, s.Leader
+	held := before.FirstTime
+	if before.Messages == 0 {
+		held = before.LastTime
+	}
+	return s.Since.Copies == 1 && len(s.Replicas) > 1 && leader.Started != 0 && leader.Created == s.Mark.Created && leader.Created != 0 &&
+		leader.State.Messages > 0 && leader.State.First == 1 && held != 0 && leader.State.FirstTime > held
 }
 
 // remade reports whether this is a new stream under the old name.
@@ -141,7 +156,7 @@ func (s *Stream) renumbered() bool {
 	mark, leader := s.Mark, s.Leader
 	// Leaders' clocks differ. Only a restart, or a lone copy that was just seen to fall, rules that out as the cause.
 	sure := s.Since.Holders == Restarted && leader.Started != 0 || len(s.Replicas) == 1 && s.Suspected
-	return sure && leader.State.Messages > 0 && leader.State.First <= mark.State.Last &&
+	return s.scaledUpEmpty() || sure && leader.State.Messages > 0 && leader.State.First <= mark.State.Last &&
 		leader.State.FirstTime > leader.Started && s.writtenSinceMark(leader.State.FirstTime)
 }
 

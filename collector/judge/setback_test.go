@@ -21,6 +21,16 @@ func seen(config streamConfig, then func(w *world)) func(*world) {
 	}
 }
 
+// scaledUp gives a lone copy two more, with its time of creation, and all three a new state.
+func scaledUp(to func(w *world, held snapshot.State) snapshot.State) func(*world) {
+	return seen(streamConfig{Replicas: 1}, func(w *world) {
+		lone := *w.copyOn(0)
+		w.place(orders, streamConfig{Replicas: 3}, to(w, lone.State))
+		w.each(orders, func(s *snapshot.Stream) { s.Created = lone.Created })
+		w.lead(orders, "n2")
+	})
+}
+
 // cutTo leaves the messages up to last as they were.
 func (w *world) cutTo(last uint64) {
 	w.each(orders, func(s *snapshot.Stream) { s.State.Last, s.State.Messages = last, last })
@@ -136,6 +146,15 @@ func TestWhenTheLastSequenceFalls(t *testing.T) {
 			w.copyOn(2).Config = &streamConfig{Retention: snapshot.Limits, Replicas: 1}
 			w.lead(orders, "n3")
 		}), ids("stream_reset")},
+		{"scaled up", 3, scaledUp(func(_ *world, held snapshot.State) snapshot.State { return held }), nil},
+		{"scaled up onto empty replicas", 3, scaledUp(func(w *world, _ snapshot.State) snapshot.State { return w.holding(1, 3) }), ids("stream_reset")},
+		{"scaled up onto empty replicas that pass its old end", 3, scaledUp(func(w *world, _ snapshot.State) snapshot.State {
+			return w.holding(1, 300)
+		}), ids("stream_reset")},
+		{"restored to more replicas", 3, scaledUp(func(_ *world, held snapshot.State) snapshot.State {
+			held.Last, held.Messages = 50, 50
+			return held
+		}), ids("stream_rewound")},
 		{"started over after a quorum restarted, while one stayed up", 3, seen(file, func(w *world) {
 			w.restart(w.nodes[0], w.nodes[1])
 			w.set(orders, w.holding(1, 5))

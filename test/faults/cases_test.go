@@ -99,6 +99,7 @@ var cases = []faultCase{
 	{name: "restore-dropped", fault: fault.RestoreDropped, want: []finding{streamRewound}},
 	{name: "lone-restore-dropped", fault: fault.LoneRestoreDropped, want: []finding{streamRewound}},
 	{name: "scaled-onto-stale", fault: fault.ScaledOntoStale, want: []finding{streamReset.inCluster()}},
+	{name: "scaled-up-empty", fault: fault.ScaledUpEmpty, want: []finding{streamReset.inCluster()}},
 	{name: "delete-missed", fault: fault.DeleteMissed, want: []finding{replicaDiverged, consumerAhead.since("2.10")}},
 	{name: "consumer-forgotten", fault: fault.ConsumerForgotten, want: []finding{consumerVanished.hiddenFrom(plain)}},
 	// 2.9 counts no redelivery, so the message looks like one that is being worked on.

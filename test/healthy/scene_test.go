@@ -25,7 +25,7 @@ type scenario struct {
 	since     string
 	clustered bool
 	// soundSince is the first version whose clusters do it without a fault of their own. Older ones keep or drop
-	// acknowledged messages on single replicas, or lose a stream just restored; the chaos run covers those.
+	// acknowledged messages on single replicas, or lose a stream just restored or scaled up; the chaos run covers those.
 	soundSince string
 	// everyday work goes on while servers restart. The rest waits until they are back.
 	everyday bool

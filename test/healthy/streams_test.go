@@ -247,7 +247,7 @@ var streamScenarios = []scenario{
 		},
 	},
 	{
-		name: "SCALED", clustered: true,
+		name: "SCALED", clustered: true, soundSince: "2.12",
 		setup: func(s *scene) { s.open(streamConfig{}); s.deleteMessage(s.work(20) - 5) },
 		round: func(s *scene) {
 			replicas := []int{3, 1, 2}[s.rounds%3]

@@ -50,7 +50,10 @@ func handConsumerToVictim(s *Scene) error {
 // handOver is how long the servers may go on naming a leader that has stepped down.
 const handOver = 300 * time.Millisecond
 
-func changeMetaLeader(s *Scene) error {
+// changeMetaLeader is for while the victim is away.
+var changeMetaLeader = steps(metaLeaderStepsDown, othersElect)
+
+func metaLeaderStepsDown(s *Scene) error {
 	conn, err := s.Lab.ConnectTo(s.others()[0].URL(natslab.SystemUser))
 	if err != nil {
 		return err
@@ -62,5 +65,5 @@ func changeMetaLeader(s *Scene) error {
 	if err != nil {
 		return err
 	}
-	return steps(pause(handOver), othersElect)(s)
+	return pause(handOver)(s)
 }

@@ -48,9 +48,10 @@ var (
 	leaderless = streamIs(Stream, "no leader", func(s natslab.Stream) bool { return !led(s.Cluster) })
 )
 
+const longestElection = 10 * time.Second
+
 func writeNewHistory(s *Scene) error {
 	if emptyReplicasWait(s.Victim.Version) {
-		const longestElection = 10 * time.Second
 		return steps(pause(longestElection), await(elsewhere(leaderless)))(s)
 	}
 	return steps(await(elsewhere(knowsLeaders)), avoidVictim, publish(100, 2*smallMessage))(s)

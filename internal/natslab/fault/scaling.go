@@ -28,6 +28,40 @@ var ScaledOntoStale = Fault{
 	Intact: steps(await(oneCopyIsLeft), publish(1, smallMessage), pickLeader, await(atVictim(streamHolds(Stream, 121)))),
 }
 
+// ScaledUpEmpty scales a stream up while its only holder does not answer. The two new
+// replicas, both empty, elect one of themselves, and the stream starts again from 1.
+var ScaledUpEmpty = Fault{
+	Lab:     threeServers,
+	Prepare: steps(loneStream, pickLeader, avoidVictim, await(victimLeavesMetaLead)),
+	Cause:   steps(freezeVictim, scaleUpUnanswered, emptyReplicasElect, cure),
+	Shows:   atAnother(leadsStream, streamBelow(100)),
+	Harms:   steps(publish(1, smallMessage), await(atAnother(leadsStream, streamBelow(100)))),
+	Spares:  waitsForTheHolder,
+	Intact:  steps(settle, publish(1, smallMessage), await(everywhere(streamHolds(Stream, 101)))),
+}
+
+var waitsForTheHolder = since("2.12")
+
+func victimLeavesMetaLead(s *Scene) error {
+	jsz, err := s.Victim.Jsz()
+	if err != nil || !leads(s.Victim, jsz.Meta) {
+		return err
+	}
+	return errors.Join(errors.New("the victim led the meta group"), steps(metaLeaderStepsDown, settle)(s))
+}
+
+func scaleUpUnanswered(s *Scene) error {
+	s.scaleUnanswered(3)
+	return nil
+}
+
+func emptyReplicasElect(s *Scene) error {
+	if waitsForTheHolder(s.Victim.Version) {
+		return pause(longestElection)(s)
+	}
+	return steps(await(elsewhere(knowsLeaders)), publish(3, smallMessage))(s)
+}
+
 // overOnePoll lets an observer that looks every two seconds see a state.
 const overOnePoll = 2500 * time.Millisecond
 
@@ -108,9 +142,13 @@ func scaleDownUnanswered(s *Scene) error {
 	if err := leader.Freeze(); err != nil {
 		return err
 	}
+	s.scaleUnanswered(1)
+	return leader.Thaw()
+}
+
+// scaleUnanswered asks once. No answer comes, as the server that would give it is away.
+func (s *Scene) scaleUnanswered(replicas int) {
 	ctx, cancel := context.WithTimeout(s.ctx, 3*time.Second)
 	defer cancel()
-	// No answer comes, as the server that would give it is away.
-	_, _ = s.JS.UpdateStream(ctx, jetstream.StreamConfig{Name: Stream, Replicas: 1})
-	return leader.Thaw()
+	_, _ = s.JS.UpdateStream(ctx, jetstream.StreamConfig{Name: Stream, Replicas: replicas})
 }
