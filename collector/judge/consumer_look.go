@@ -22,6 +22,8 @@ type consumerLook struct {
 	complete, asked bool
 	// steady is set if the stream has a leader and no open doubt about its own history.
 	steady bool
+	// undecided is set if the stream's servers restarted, and it is not known yet whether the others did.
+	undecided bool
 	// held is set if some consumer's mark has to stay for now.
 	held, changed, dropped bool
 }
@@ -48,6 +50,7 @@ func (j *Judge) lookAtConsumers(s *stream, sys *system, facts *invariant.Stream)
 	}
 	if look.steady {
 		look.since = sys.since(s.holders, s.memory.Consumers.Epoch)
+		look.undecided = look.since.Holders == invariant.Restarted && look.since.Meta != invariant.Restarted && sys.awaitsWitness(s.memory.Consumers.Epoch)
 	} else {
 		facts.Mark = nil // nothing can be put down to a limit
 	}
@@ -128,7 +131,7 @@ func (l *consumerLook) check(c *consumer, described *invariant.Consumer) {
 // remember moves the consumer's mark and reports it, or forgets one that is gone.
 func (l *consumerLook) remember(c *consumer, described *invariant.Consumer) {
 	j, s, all := l.judge, l.stream, &l.stream.consumers
-	pending := c.suspicions.pendingEvent()
+	pending := c.suspicions.pendingEvent() || l.undecided && described.Absent && c.mark != nil && c.mark.Lasting
 	l.held = l.held || pending
 	// Only a lasting consumer may yet be on a server that is down.
 	deleted := l.steady && (l.asked || c.copies > 1 && !l.since.AnyRestart && len(all.reads) > 0)

@@ -38,6 +38,17 @@ func TestConsumers(t *testing.T) {
 	}
 	nothing := func(*world) {}
 	gone := func(w *world) { w.each(orders, func(s *snapshot.Stream) { s.Consumers = nil }) }
+	backFirst := func(then func(*world)) func(*world) {
+		return seen(streamConfig{Replicas: 1}, func(w *world) {
+			w.consume(at(100), durable)
+			w.watch(2 * time.Second)
+			w.nodes[1].down, w.nodes[2].down = true, true
+			w.restart(w.nodes[0])
+			gone(w)
+			w.watch(5 * time.Second)
+			then(w)
+		})
+	}
 	tell(t, []story{
 		{"set to start in the future", 1, with(snapshot.Consumer{Delivered: snapshot.Position{Stream: 999}, AckFloor: snapshot.Position{Stream: 999}}, durable, nothing), nil},
 		{"ahead, in replies that name no Raft group", 3, seen(file, func(w *world) { w.assign(false); w.consume(at(900), durable) }), ids("consumer_ahead")},
@@ -92,6 +103,12 @@ func TestConsumers(t *testing.T) {
 			w.metaLeader = "n1"
 			gone(w)
 		}), ids("consumer_vanished")},
+		{"gone from a lone copy whose server is the first to be back", 3, backFirst(func(w *world) { w.restart(w.nodes[1:]...) }), ids("consumer_vanished")},
+		{"gone from a lone copy while the other servers were out of reach", 3, backFirst(func(w *world) {
+			w.nodes[1].down, w.nodes[2].down = false, false
+			w.watch(3 * time.Second)
+			w.restart(w.nodes[1:]...)
+		}), nil},
 		{"deleted after a restart, while it had no leader", 3, with(at(100), durable, func(w *world) {
 			w.restart()
 			w.each(orders, func(s *snapshot.Stream) { s.Consumers[0].Leader = "" })

@@ -65,3 +65,18 @@ func continuity(stayed, restarted, of int) invariant.Continuity {
 	}
 	return invariant.Unclear
 }
+
+// awaitsWitness reports whether it is too early to tell if the meta group outlived a restart:
+// servers that ran in the epoch are neither known to have restarted nor read since.
+func (sys *system) awaitsWitness(epoch uint64) (awaited bool) {
+	for _, s := range sys.servers {
+		if sys.lastRestart == nil || s.Epoch > epoch || !s.Clustered || s.AccountView {
+			continue
+		}
+		if s.inMeta() && s.latest().Began.After(sys.lastRestart.runSeen) {
+			return false
+		}
+		awaited = true
+	}
+	return awaited
+}
