@@ -92,7 +92,8 @@ var cases = []faultCase{
 	{name: "restore-undone", fault: fault.RestoreUndone, want: []finding{streamReset}},
 	{name: "newest-forgotten", fault: fault.NewestForgotten, want: []finding{streamVanished.inCluster()}},
 	{name: "update-forgotten", fault: fault.UpdateForgotten, want: []finding{streamVanished.inCluster()}},
-	{name: "update-half-forgotten", fault: fault.UpdateHalfForgotten, want: []finding{streamVanished.inCluster()}},
+	// If the server that keeps it leads the meta group, a plain account sees it come back, and then go as if deleted.
+	{name: "update-half-forgotten", fault: fault.UpdateHalfForgotten, want: []finding{streamVanished.hiddenFrom(plain)}},
 	{name: "purge-undone", fault: fault.PurgeUndone, want: []finding{replicaDiverged.taking(afterGrace)}},
 	{name: "acks-missed", fault: fault.AcksMissed, want: []finding{replicaDiverged.taking(afterGraceAndHold)}},
 	{name: "acks-undone", fault: fault.AcksUndone, want: []finding{ackedRetained}},

@@ -3,6 +3,8 @@ package fault
 import (
 	"context"
 	"errors"
+	"path/filepath"
+	"slices"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -18,21 +20,36 @@ var UpdateForgotten = Fault{
 	Cause:   steps(updateStream, killAll, startAll),
 	Shows:   everywhere(booted, knowsMetaLeader, streamIsGone),
 	Harms:   publishIsRefused,
-	Spares:  outside("2.11", "2.12"),
+	Spares:  keepsUpdated,
 	Intact:  cameBackWhole,
 }
 
-// UpdateHalfForgotten is UpdateForgotten with one server stopped cleanly, which saves a snapshot. That
+// UpdateHalfForgotten is UpdateForgotten with a snapshot on one server, from a clean stop. That
 // one keeps the stream, without a leader, until it next catches up from a snapshot of the others'.
 var UpdateHalfForgotten = Fault{
 	Lab:     threeServers,
-	Prepare: steps(UpdateForgotten.Prepare, pickBystander),
-	Cause: steps(avoidVictim, updateStream, stopVictim, killAll, startAll, await(elsewhere(keptNoOrphan)),
+	Prepare: steps(UpdateForgotten.Prepare, pickBystander, await(stopVictimWithSnapshot), startAll, settle),
+	Cause: steps(avoidVictim, updateStream, settle, stopVictim, killAll, startAll, await(elsewhere(keptNoOrphan)),
 		atVictim(hasRaftGroup), stopVictim, othersElect, padMetaLog, changeMetaLeader, startAll),
 	Shows:  UpdateForgotten.Shows,
 	Harms:  UpdateForgotten.Harms,
 	Spares: UpdateForgotten.Spares,
 	Intact: UpdateForgotten.Intact,
+}
+
+var keepsUpdated = outside("2.11", "2.12")
+
+// stopVictimWithSnapshot makes one try: the snapshot of the meta group races with the rest of the shutdown.
+func stopVictimWithSnapshot(s *Scene) error {
+	snapshots := filepath.Join(s.Victim.RaftDir(), "_meta_", "snapshots", "*")
+	old, _ := filepath.Glob(snapshots) // the pattern is well formed
+	if err := stopVictim(s); err != nil || keepsUpdated(s.Victim.Version) {
+		return err
+	}
+	if saved, _ := filepath.Glob(snapshots); slices.Equal(saved, old) {
+		return errors.Join(errors.New("the server saved no snapshot"), steps(startAll, settle)(s))
+	}
+	return nil
 }
 
 var hasRaftGroup = streamIs(Stream, "a Raft group", func(s natslab.Stream) bool { return s.RaftGroup != "" })
