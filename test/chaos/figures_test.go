@@ -136,10 +136,17 @@ func ackFloorFollows(lab *natslab.Lab, stream string) error {
 }
 
 // ackedAreGone fails if a replica keeps a message that all its consumers have acknowledged.
+// Of a consumer that has delivered nothing, only the leader's copy has an ack floor.
 func ackedAreGone(lab *natslab.Lab, stream string) error {
 	copies, _ := rig.Replicas(lab, stream)
+	floors := map[string]uint64{}
 	for _, replica := range copies {
-		unacked := func(c jetstream.ConsumerInfo) bool { return c.AckFloor.Stream < replica.State.FirstSeq }
+		for _, c := range replica.Consumers {
+			floors[c.Name] = max(floors[c.Name], c.AckFloor.Stream)
+		}
+	}
+	for _, replica := range copies {
+		unacked := func(c jetstream.ConsumerInfo) bool { return floors[c.Name] < replica.State.FirstSeq }
 		if replica.State.Msgs > 0 && len(replica.Consumers) > 0 && !slices.ContainsFunc(replica.Consumers, unacked) {
 			return fmt.Errorf("sequence %d is acknowledged and still there", replica.State.FirstSeq)
 		}
