@@ -56,8 +56,8 @@ func (b *bench) cpuProfile(ctx context.Context, server *natslab.Server) (*profil
 	defer conn.Close()
 	ctx, cancel := context.WithTimeout(ctx, b.cycle+natslab.Patience)
 	defer cancel()
-	answer, err := conn.RequestWithContext(ctx, "$SYS.REQ.SERVER."+conn.ConnectedServerId()+".PROFILEZ",
-		fmt.Appendf(nil, `{"name":"cpu","duration":%d}`, b.cycle))
+	answer, err := natslab.Request(ctx, conn, "$SYS.REQ.SERVER."+conn.ConnectedServerId()+".PROFILEZ",
+		fmt.Sprintf(`{"name":"cpu","duration":%d}`, b.cycle))
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (b *bench) cpuProfile(ctx context.Context, server *natslab.Server) (*profil
 			Error   string `json:"error"`
 		} `json:"data"`
 	}
-	if err := json.Unmarshal(answer.Data, &reply); err != nil {
+	if err := json.Unmarshal(answer, &reply); err != nil {
 		return nil, err
 	}
 	if reply.Data.Error != "" {

@@ -74,11 +74,7 @@ func (s *Stream) keptStaleCopy() bool {
 // scaledUpEmpty reports whether the new replicas of a lone copy began without it: their sequence 1 is newer than
 // what it held. No restore or replay of a log gives that. A plain account cannot tell which copies are new.
 func (s *Stream) scaledUpEmpty() bool {
-	before, leader := s.Mark.State, s.Leader
-	held := before.FirstTime
-	if before.Messages == 0 {
-		held = before.LastTime
-	}
+	held, leader := oldestStamp(s.Mark.State), s.Leader
 	return s.Since.Copies == 1 && len(s.Replicas) > 1 && leader.Started != 0 && leader.Created == s.Mark.Created && leader.Created != 0 &&
 		leader.State.Messages > 0 && leader.State.First == 1 && held != 0 && leader.State.FirstTime > held
 }
@@ -104,12 +100,16 @@ func (s *Stream) remade() bool {
 
 // predated reports whether the stream holds a message from before it was made.
 func (s *Stream) predated() bool {
-	state := s.Leader.State
-	oldest := state.FirstTime
-	if state.Messages == 0 {
-		oldest = state.LastTime
-	}
+	oldest := oldestStamp(s.Leader.State)
 	return oldest != 0 && oldest < s.Leader.Created && !s.Config.Mirrors()
+}
+
+// oldestStamp is the time of the first message, or of the last one that an empty stream had.
+func oldestStamp(state snapshot.State) snapshot.Time {
+	if state.Messages == 0 {
+		return state.LastTime
+	}
+	return state.FirstTime
 }
 
 // remaking tells a delete and recreate from an application that made a lost stream again.
